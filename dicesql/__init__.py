@@ -8,47 +8,47 @@ from typing import TYPE_CHECKING
 from dicesql.version import __version__
 
 if TYPE_CHECKING:
-    from dicesql.commands.browsing import list as list  # not in __all__, where a * import would hide the built-in
-    from dicesql.commands.browsing import show
-    from dicesql.commands.explaining import explain, sql
-    from dicesql.commands.fitting import check, fit
-    from dicesql.commands.reporting import report
-    from dicesql.commands.rolling import roll
-    from dicesql.commands.running import run
-    from dicesql.commands.storing import build, query, shell
-    from dicesql.commands.sweeping import compare, sweep
-    from dicesql.errors import DiceError, LimitError
+    from dicesql.catalogue import show
+    from dicesql.catalogue import titles as list  # noqa: F401 (not in __all__, where a * import would hide the built-in)
+    from dicesql.core.errors import DiceError, LimitError
+    from dicesql.core.limits import Limits
+    from dicesql.database.storing import build, query, shell
+    from dicesql.export.explaining import explain, sql
     from dicesql.formulas.checks import Check
     from dicesql.formulas.fits import Fit
-    from dicesql.limits import Limits
+    from dicesql.formulas.fitting import check, fit
+    from dicesql.reports.reporting import report
     from dicesql.results.distribution import Distribution
     from dicesql.results.outcomes import Pair
     from dicesql.results.sweep import Sweep
+    from dicesql.solve.rolling import roll
+    from dicesql.solve.running import run
+    from dicesql.solve.sweeping import compare, sweep
 
 # Each is imported when it is first used, so that a command pays only for what it needs.
 _HOMES = {
     "Check": "formulas.checks",
-    "DiceError": "errors",
+    "DiceError": "core.errors",
     "Fit": "formulas.fits",
     "Distribution": "results.distribution",
-    "LimitError": "errors",
-    "Limits": "limits",
+    "LimitError": "core.errors",
+    "Limits": "core.limits",
     "Pair": "results.outcomes",
     "Sweep": "results.sweep",
-    "compare": "commands.sweeping",
-    "explain": "commands.explaining",
-    "list": "commands.browsing",
-    "roll": "commands.rolling",
-    "run": "commands.running",
-    "show": "commands.browsing",
-    "sql": "commands.explaining",
-    "sweep": "commands.sweeping",
-    "fit": "commands.fitting",
-    "check": "commands.fitting",
-    "build": "commands.storing",
-    "shell": "commands.storing",
-    "query": "commands.storing",
-    "report": "commands.reporting",
+    "compare": "solve.sweeping",
+    "explain": "export.explaining",
+    "list": "catalogue",
+    "roll": "solve.rolling",
+    "run": "solve.running",
+    "show": "catalogue",
+    "sql": "export.explaining",
+    "sweep": "solve.sweeping",
+    "fit": "formulas.fitting",
+    "check": "formulas.fitting",
+    "build": "database.storing",
+    "shell": "database.storing",
+    "query": "database.storing",
+    "report": "reports.reporting",
 }
 __all__ = [
     "Check",
@@ -80,7 +80,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'dicesql' has no attribute '{name}'")
-        return getattr(import_module(f"dicesql.{_HOMES[name]}"), name)
+        return getattr(import_module(f"dicesql.{_HOMES[name]}"), "titles" if name == "list" else name)
 
     def __dir__() -> object:
         return ["__version__", *_HOMES]

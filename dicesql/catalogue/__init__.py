@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from pathlib import Path
 
-from dicesql.errors import unknown
+from dicesql.core.errors import unknown
 
 _FOLDER = Path(__file__).parent
 
@@ -15,7 +15,15 @@ def names() -> tuple[str, ...]:
     return tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
 
 
-def text(name: str) -> str:
+def show(name: str) -> str:
+    """A mechanic's file, ready to copy and edit."""
     if name not in names():
         raise unknown("mechanic", name, names())
     return (_FOLDER / f"{name}.toml").read_text(encoding="utf-8")
+
+
+def titles() -> dict[str, str]:
+    """The name and title of each mechanic in the catalogue."""
+    import tomllib
+
+    return {name: tomllib.loads(show(name))["title"] for name in names()}

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 import click
 
-from dicesql.errors import DiceError, LimitError, printable
+from dicesql.core.errors import DiceError, LimitError, printable
 from dicesql.version import __version__
 
 # Each command's module is imported only when it is called for.
@@ -62,7 +62,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
-            from dicesql.errors import nearest
+            from dicesql.core.errors import nearest
 
             hint = nearest(cmd_name, _COMMANDS) or "to see the odds of a roll: dicesql run 4d6kh3"
             raise DiceError(f"unknown command '{cmd_name}'", hint=hint)

@@ -5,17 +5,16 @@ from __future__ import annotations
 import click
 
 from dicesql import catalogue
-from dicesql.commands import browsing
+from dicesql.display.sheets import Sheet, render
 from dicesql.languages.mechanic.file import read_mechanic
-from dicesql.results.sheets import Sheet, render
 
 
 @click.command("list")
 def list_command() -> None:
     """The catalogue of mechanics."""
     rows = []
-    for name, title in browsing.list().items():
-        params = read_mechanic(catalogue.text(name), name).params
+    for name, title in catalogue.titles().items():
+        params = read_mechanic(catalogue.show(name), name).params
         rows.append([name, title, " ".join(f"{key}={value}" for key, value in params.items())])
     print(
         render(
@@ -28,4 +27,4 @@ def list_command() -> None:
 @click.argument("name")
 def show_command(name: str) -> None:
     """One mechanic's file, ready to copy and edit."""
-    print(browsing.show(name), end="")
+    print(catalogue.show(name), end="")

@@ -7,8 +7,7 @@ from typing import Any
 import click
 
 from dicesql.cli import shared
-from dicesql.commands import explaining
-from dicesql.database import dialects
+from dicesql.export import dialects, explaining
 
 
 @click.command("sql", cls=shared.RollCommand, epilog="Example: dicesql sql advantage_lucky | duckdb")

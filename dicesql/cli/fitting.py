@@ -8,12 +8,12 @@ import click
 
 from dicesql import catalogue
 from dicesql.cli import shared
-from dicesql.commands import fitting
-from dicesql.errors import DiceError, printable
+from dicesql.core.errors import DiceError, printable
+from dicesql.display.json_output import dumps
+from dicesql.formulas import fitting
 from dicesql.formulas.claims import QUANTITIES
-from dicesql.formulas.fits import counted
+from dicesql.formulas.fits import Fit, counted
 from dicesql.languages.mechanic.file import read_mechanic
-from dicesql.results.json_output import dumps
 
 
 @click.command(
@@ -50,7 +50,8 @@ def fit_command(
 
     In a formula, n is the outcome. The exit status is 1 if no formula is found.
     """
-    found = fitting.fit(source, params, over=over, mean=mean, **shared.options_from(arguments))
+    name, fixed, finding = fitting.search_for_formula(source, params, over, mean, shared.options_from(arguments))
+    found = Fit(name, fixed, finding)
     if format in ("text", "json"):
         print(found if format == "text" else dumps(found.as_json()))
     elif found.status == "none":
@@ -58,7 +59,7 @@ def fit_command(
     else:
         print(printable({"latex": found.as_latex, "sql": found.as_sql, "python": found.as_python}[format]()))
         if over or found.status == "tested":  # the pasted formula cannot say how far it was confirmed
-            click.echo(printable(f"note: {found._evidence()[-1]}"), err=True)
+            click.echo(printable(f"note: {finding.evidence()[-1]}"), err=True)
     return int(found.status == "none")
 
 
@@ -94,11 +95,11 @@ def check_command(source: str | None, params: dict[str, str], everything: bool, 
     if source is None and not everything:
         raise DiceError("there is no roll here", hint="name one, or test the whole catalogue with --all")
     names = (
-        [source] if source is not None else [n for n in catalogue.names() if read_mechanic(catalogue.text(n), n).claims]
+        [source] if source is not None else [n for n in catalogue.names() if read_mechanic(catalogue.show(n), n).claims]
     )
     checks = [fitting.check(name, params, **claim, **shared.options_from(arguments)) for name in names]
-    verdicts = [verdict for own in checks for verdict in own._verdicts]
-    false = sum(verdict.counterexample is not None for verdict in verdicts)
+    verdicts = [verdict for own in checks for verdict in own.as_json()["claims"]]
+    false = sum(verdict["counterexample"] is not None for verdict in verdicts)
     if format == "json":
         print(dumps([own.as_json() for own in checks] if everything else checks[0].as_json()))
     else:

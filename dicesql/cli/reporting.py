@@ -8,8 +8,8 @@ import click
 
 from dicesql.cli import shared
 from dicesql.cli.running import figure_options, figures_from
-from dicesql.commands.reporting import report
-from dicesql.errors import printable
+from dicesql.core.errors import printable
+from dicesql.reports.reporting import report
 
 
 @click.command(

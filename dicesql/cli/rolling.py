@@ -5,12 +5,12 @@ from __future__ import annotations
 import click
 
 from dicesql.cli import shared
-from dicesql.commands.rolling import throws
+from dicesql.core.errors import printable
+from dicesql.core.limits import Limits
 from dicesql.engine.session import Session
-from dicesql.errors import printable
 from dicesql.languages import sources
-from dicesql.limits import Limits
 from dicesql.results.outcomes import as_text
+from dicesql.solve.rolling import throws
 
 
 @click.command("roll", cls=shared.RollCommand, epilog="Example: dicesql roll 4d6kh3 -n 6 --seed 1 --show")
@@ -33,7 +33,9 @@ def roll_command(
     """Random rolls, one a line."""
     lines = []
     with Session(limits) as session:
-        read = sources.find(source, lang, limits).read(shared.one_setting(params, limits), limits, given, only)
+        read = sources.find(source, lang, limits).read(
+            shared.one_setting(params, limits), limits, session.type_of, given, only
+        )
         for outcome, story in throws(session, read, n, seed, show):
             parts = (
                 [f"{name}={as_text(part)}" for name, part in zip(read.results, outcome, strict=True)]

@@ -10,15 +10,15 @@ from typing import Any
 import click
 
 from dicesql.cli import shared
-from dicesql.commands import sweeping
-from dicesql.commands.settings import values_in
-from dicesql.errors import DiceError, printable, shorten
-from dicesql.limits import Limits
-from dicesql.results.figures import Figure
-from dicesql.results.pages import distribution_page
-from dicesql.results.sheets import FORMATS, Note, Page, Style, render
-from dicesql.results.sweep import Sweep
-from dicesql.results.sweep_pages import figures_page, sweep_page
+from dicesql.core.errors import DiceError, printable, shorten
+from dicesql.core.limits import Limits
+from dicesql.display.figures import Figure
+from dicesql.display.pages import distribution_page
+from dicesql.display.sheets import FORMATS, Note, Page, Style, render
+from dicesql.display.sweep_pages import figures_page, sweep_page
+from dicesql.results.grid import Grid
+from dicesql.solve import sweeping
+from dicesql.solve.grids import values_in
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,40}/[1-9][0-9]{0,40}|[0-9]{0,40}\.?[0-9]{1,40})")
 
@@ -69,17 +69,17 @@ def figures_from(arguments: dict[str, Any], limits: Limits) -> list[Figure]:
     return figures
 
 
-def _output(found: Sweep, figures: Sequence[Figure], style: Style) -> str:
+def _output(found: Grid, figures: Sequence[Figure], style: Style) -> str:
     if style.format == "json":
-        from dicesql.results.json_output import distribution_json, dumps, sweep_json
+        from dicesql.display.json_output import distribution_json, dumps, sweep_json
 
-        return dumps(sweep_json(found, figures) if found._axes else distribution_json(found[0], figures))
+        return dumps(sweep_json(found, figures) if found.axes else distribution_json(found[0], figures))
     page: Page
     if figures:
         page = figures_page(found, figures, style)
     else:
-        page = sweep_page(found, style) if found._axes else distribution_page(found[0], style)
-    if not (figures or found._axes or style.format == "csv"):
+        page = sweep_page(found, style) if found.axes else distribution_page(found[0], style)
+    if not (figures or found.axes or style.format == "csv"):
         from dicesql.formulas.mention import mention
 
         page += mention(found[0])
@@ -89,18 +89,18 @@ def _output(found: Sweep, figures: Sequence[Figure], style: Style) -> str:
     return render(page, style.format)
 
 
-def _show(found: Sweep, arguments: dict[str, Any], figures: Sequence[Figure]) -> None:
+def _show(found: Grid, arguments: dict[str, Any], figures: Sequence[Figure]) -> None:
     text = _output(found, figures, Style(arguments["format"], arguments["fractions"], arguments["every_row"]))
     if not arguments["save"] and (arguments["table"] or arguments["replace"]):
         raise DiceError("--as and --replace go with --save FILE")
     if arguments["chart"]:
-        from dicesql.results.charts import write_chart
+        from dicesql.display.charts.files import write_chart
 
         write_chart(found, figures, arguments["chart"])
     if arguments["save"]:
-        name = (found if found._axes else found[0]).save(
-            arguments["save"], arguments["table"], replace=arguments["replace"]
-        )
+        from dicesql.database.saving import save
+
+        name = save(found, arguments["save"], arguments["table"], arguments["replace"])
         click.echo(printable(f"saved as {name} in {arguments['save']}"), err=True)
     print(text)
 
@@ -124,7 +124,9 @@ def run_command(source: str, params: dict[str, str], params_from: str | None, **
     or - for standard input.
     """
     figures = figures_from(arguments, arguments["limits"])
-    _show(sweeping.sweep(source, params, params_from=params_from, **shared.options_from(arguments)), arguments, figures)
+    _show(
+        sweeping.grid_of(source, params, params_from=params_from, **shared.options_from(arguments)), arguments, figures
+    )
 
 
 @click.command(
@@ -140,5 +142,5 @@ Examples:
 def compare_command(sources: list[str], params: dict[str, str], params_from: str | None, **arguments: Any) -> None:
     """Several rolls side by side, and how often each beats each other."""
     figures = figures_from(arguments, arguments["limits"])
-    found = sweeping.compare(*sources, params=params, params_from=params_from, **shared.options_from(arguments))
+    found = sweeping.comparison_of(sources, params, params_from, **shared.options_from(arguments))
     _show(found, arguments, figures)

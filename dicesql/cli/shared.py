@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 
 import click
 
-from dicesql.commands.options import METHODS, Options
-from dicesql.commands.settings import values_in
+from dicesql.core.errors import DiceError, printable, shorten, unknown
+from dicesql.core.limits import Limits
 from dicesql.engine.session import Session
-from dicesql.errors import DiceError, printable, shorten, unknown
 from dicesql.languages.sources import LANGUAGES
-from dicesql.limits import Limits
+from dicesql.solve.grids import values_in
+from dicesql.solve.request import METHODS, Options
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 _NEGATIVE = re.compile(r"-(?![-]|[a-z]$|[pn].)[\s\S]")

@@ -8,12 +8,12 @@ from typing import Any
 import click
 
 from dicesql.cli import shared
-from dicesql.commands import storing
+from dicesql.core.errors import printable
+from dicesql.database import storing
 from dicesql.database.output import rows_text
-from dicesql.errors import printable
+from dicesql.display.sheets import FORMATS
 from dicesql.languages.files import read_text
 from dicesql.languages.sources import LANGUAGES
-from dicesql.results.sheets import FORMATS
 
 
 @click.command("build", epilog="Example: dicesql build dice.duckdb")

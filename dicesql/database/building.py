@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Literal
 
 from dicesql import catalogue
-from dicesql.commands.browsing import list as titles
-from dicesql.commands.running import run
+from dicesql.catalogue import titles
+from dicesql.core.errors import DiceError, shorten
+from dicesql.core.quoting import quote
 from dicesql.database import files
 from dicesql.database.objects import (
     MACRO,
@@ -24,10 +25,10 @@ from dicesql.database.objects import (
 )
 from dicesql.database.saving import facts
 from dicesql.database.tables import Column, columns_of
-from dicesql.engine.columns import quote
 from dicesql.engine.steps import SQL_FOLDER
-from dicesql.errors import DiceError, shorten
-from dicesql.results.distribution import Distribution
+from dicesql.results.grid import Grid
+from dicesql.results.odds import Odds
+from dicesql.solve.running import odds_of
 
 _MACRO = re.compile(r"(?ms)^CREATE MACRO (\w+)\([^)]*\) AS( TABLE)?.*?^COMMENT ON .*?';$")
 
@@ -39,11 +40,13 @@ def shell_macros() -> list[Definition]:
     return [Definition(Entry(TABLE_MACRO if match[2] else MACRO, match[1]), match[0]) for match in found]
 
 
-def mechanic_table(distribution: Distribution) -> Definition:
-    return table_definition(distribution.source, columns_of(distribution), description(distribution))
+def mechanic_table(distribution: Odds) -> Definition:
+    return table_definition(
+        distribution.source, columns_of(Grid([], [distribution])), description(Grid([], [distribution]))
+    )
 
 
-def mechanics_table(distributions: Sequence[Distribution]) -> Definition:
+def mechanics_table(distributions: Sequence[Odds]) -> Definition:
     title = titles()
     columns = [
         Column("name", "VARCHAR", [quote(own.source) for own in distributions]),
@@ -58,7 +61,7 @@ def mechanics_table(distributions: Sequence[Distribution]) -> Definition:
 def _definitions() -> list[Definition]:
     from dicesql.database.formulas import formula_definitions
 
-    distributions = [run(name) for name in catalogue.names()]
+    distributions = [odds_of(name) for name in catalogue.names()]
     tables = [*map(mechanic_table, distributions), mechanics_table(distributions)]
     return [*tables, *shell_macros(), *formula_definitions(distributions)]
 

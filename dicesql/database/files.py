@@ -10,7 +10,7 @@ from pathlib import Path
 
 import duckdb
 
-from dicesql.errors import DiceError, shorten
+from dicesql.core.errors import DiceError, shorten
 from dicesql.version import __version__
 
 FORMAT_VERSION = 1

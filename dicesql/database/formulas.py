@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from dicesql.commands.fitting import fit
+from dicesql.core.quoting import quote
 from dicesql.database.objects import Definition, macro_definition, table_definition
 from dicesql.database.tables import Column
-from dicesql.engine.columns import quote
 from dicesql.formulas.fits import Fit
-from dicesql.results.distribution import Distribution
+from dicesql.formulas.fitting import fit
+from dicesql.results.odds import Odds
 
 _ABOUT = (
     "The formula for each mechanic that has one, where n is the outcome. Its status is exhaustive"
@@ -29,8 +29,8 @@ def _macro(name: str, found: Fit) -> Definition:
     )
 
 
-def formula_definitions(distributions: Sequence[Distribution]) -> list[Definition]:
-    fits = {own.source: fit(own.source) for own in distributions if own._numeric}
+def formula_definitions(distributions: Sequence[Odds]) -> list[Definition]:
+    fits = {own.source: fit(own.source) for own in distributions if own.numeric}
     fits = {name: found for name, found in fits.items() if found.status != "none"}
     macros = [_macro(name, found) for name, found in fits.items()]
     texts: dict[str, Sequence[str | None]] = {

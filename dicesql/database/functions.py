@@ -13,17 +13,18 @@ from typing import Any
 
 import duckdb
 
-from dicesql.commands.options import Request
-from dicesql.commands.running import solve
+from dicesql.core.errors import DiceError, shorten
 from dicesql.database.calls import table_calls, tokens_of
 from dicesql.database.tables import columns_of, select_of
+from dicesql.display.figures import Figure, read_figure
+from dicesql.display.pages import caveats
 from dicesql.engine.session import Session
-from dicesql.errors import DiceError, shorten
 from dicesql.results import numbers
-from dicesql.results.distribution import Distribution
-from dicesql.results.figures import Figure, read_figure
+from dicesql.results.grid import Grid
+from dicesql.results.odds import Odds
 from dicesql.results.outcomes import as_text
-from dicesql.results.pages import caveats
+from dicesql.solve.request import Request
+from dicesql.solve.running import solve
 
 _FIELDS = {"result": "BIGINT", "ways": "HUGEINT", "probability": "DOUBLE", "at_least": "DOUBLE", "at_most": "DOUBLE"}
 _ROWS = f"STRUCT({', '.join(f'{name} VARCHAR' for name in _FIELDS)})[]"
@@ -42,7 +43,7 @@ class Functions:
         self.error: BaseException | None = None  # DuckDB keeps only the text of an exception
         self._request = request
         self._lock = threading.Lock()
-        self._distributions: dict[tuple[str, str], Distribution | None] = {}
+        self._distributions: dict[tuple[str, str], Odds | None] = {}
         self._answers: dict[tuple[str, str, str], Any] = {}
         self._notes: dict[str, None] = {}
         self._session: Session | None = None
@@ -60,10 +61,10 @@ class Functions:
         more = len(notes) - _NOTES_SHOWN
         return notes if more < 2 else [*notes[:_NOTES_SHOWN], f"{more:,} more notes like these are left out."]
 
-    def _note(self, call: str, own: Distribution, notes: list[str]) -> None:
+    def _note(self, call: str, own: Odds, notes: list[str]) -> None:
         self._notes.update(dict.fromkeys(f"{call}('{shorten(own.source)}'): {note}" for note in notes))
 
-    def _distribution(self, source: str, params: str) -> Distribution | None:
+    def _distribution(self, source: str, params: str) -> Odds | None:
         """None if a parameter is NULL."""
         key = (source.strip(), params)
         if key not in self._distributions:
@@ -76,18 +77,18 @@ class Functions:
                 return None
             with Session(self._request.limits) as session:
                 self._session = session
-                roll = self._request.read(self._request.find(key[0]), values)
+                roll = self._request.read(session, self._request.find(key[0]), values)
                 self._distributions[key] = solve(session, roll, self._request)
         return self._distributions[key]
 
-    def _chance(self, own: Distribution) -> float:
+    def _chance(self, own: Odds) -> float:
         for outcome in (outcome for outcome in own.ways if outcome not in (0, 1)):
             hint = "compare the roll with a target, with spaces: '2d6 >= 8'; in Troll, put count before the test"
             raise DiceError(f"this is not true or false: it can give {_shown(own, outcome)}", hint=hint)
         self._note("chance", own, [] if own.exact and not own.tail else caveats([own]))
         return float(own.probability(1))
 
-    def _expected(self, own: Distribution) -> float:
+    def _expected(self, own: Odds) -> float:
         if own.results[1:]:
             raise DiceError(
                 f"this roll has several results: {', '.join(own.results)}", hint="add them up from dist(...)"
@@ -102,16 +103,16 @@ class Functions:
             )
         return float(reading.low)
 
-    def _dist(self, own: Distribution) -> list[dict[str, str | None]]:
+    def _dist(self, own: Odds) -> list[dict[str, str | None]]:
         """Rows of one fixed shape, for a roll that is not known until the query runs."""
-        columns = columns_of(own)
+        columns = columns_of(Grid([], [own]))
         if own.results[1:] or columns[0].type != "BIGINT":
             raise DiceError("the dist of a column must give one whole number", hint="write this roll as a constant")
         cells = [[None if cell == "NULL" or c.type == "BIGNUM" else cell for cell in c.cells] for c in columns]
         self._note("dist", own, caveats([own]))
         return [dict(zip(_FIELDS, row, strict=True)) for row in zip(*cells, strict=True)]
 
-    def _function(self, name: str, read: Callable[[Distribution], Any]) -> Callable[[str | None, str | None], Any]:
+    def _function(self, name: str, read: Callable[[Odds], Any]) -> Callable[[str | None, str | None], Any]:
         def call(source: str | None, params: str | None) -> Any:
             if source is None or params is None:
                 return None
@@ -139,7 +140,7 @@ class Functions:
                     own = self._distribution(*constant)
                 if own is not None:
                     self._note("dist", own, caveats([own]))
-                    sql = f"{sql[: call.start]}({select_of(columns_of(own))}){sql[call.end :]}"
+                    sql = f"{sql[: call.start]}({select_of(columns_of(Grid([], [own])))}){sql[call.end :]}"
         return sql
 
     @contextmanager
@@ -147,7 +148,7 @@ class Functions:
         """Those that `sql` calls, as temporary macros that leave no trace on the connection."""
         words = [token.text for token in tokens_of(sql)]
         called = {word for word, following in pairwise(words) if following == "("}
-        offered: dict[str, tuple[Callable[[Distribution], Any], str, str]] = {
+        offered: dict[str, tuple[Callable[[Odds], Any], str, str]] = {
             "chance": (self._chance, "DOUBLE", "{}"),
             "expected": (self._expected, "DOUBLE", "{}"),
             "dist": (self._dist, _ROWS, _FROM_ROWS),
@@ -176,7 +177,7 @@ def _quietly(clean: Callable[[str], object], argument: str) -> None:
         clean(argument)
 
 
-def _shown(own: Distribution, outcome: Any) -> str:
+def _shown(own: Odds, outcome: Any) -> str:
     return "several results" if own.results[1:] else shorten(as_text(outcome))
 
 

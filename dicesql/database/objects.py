@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import duckdb
 
-from dicesql.database.tables import FIGURES, Column, Found, members, select_of
-from dicesql.engine.columns import identifier, quote
-from dicesql.errors import printable, shorten
+from dicesql.core.errors import printable, shorten
+from dicesql.core.quoting import identifier, quote
+from dicesql.database.tables import FIGURES, Column, members, select_of
+from dicesql.display.pages import caveats
 from dicesql.results import numbers
-from dicesql.results.pages import caveats
+from dicesql.results.grid import Grid
 
 TABLE, VIEW, MACRO, TABLE_MACRO = "TABLE", "VIEW", "MACRO", "MACRO TABLE"
 _EVERYTHING = f"""
@@ -110,7 +111,7 @@ def _one_literal(text: str) -> str:
     return quote(printable(" ".join(text.split())))
 
 
-def description(found: Found) -> str:
+def description(found: Grid) -> str:
     """A table's comment: what was rolled, and what a reader must know before trusting the figures."""
     distributions = [own for _, own in members(found)]
     first = distributions[0]
@@ -119,6 +120,6 @@ def description(found: Found) -> str:
         notes = [f"{len(distributions):,} distributions of {shorten(sources, 200)}; dicesql_saved has their totals."]
     else:
         params = "".join(f", {name}={value}" for name, value in first.params.items())
-        notes = [f"{shorten(first.source + params, 200)}: {first.rule.removesuffix('.')}."]
+        notes = [f"{shorten(first.source + params, 200)}: {first.program.words.removesuffix('.')}."]
         notes += [] if first.approximate else [f"Ways are out of {numbers.count(first.total)}."]
     return " ".join([*notes, *caveats(distributions)])

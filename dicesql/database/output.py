@@ -6,8 +6,8 @@ import json
 
 import duckdb
 
-from dicesql.results.sheets import Own, Sheet, render
-from dicesql.results.standalone import unused_name
+from dicesql.display.sheets import Own, Sheet, render
+from dicesql.export.standalone import unused_name
 
 _NUMBERS = ("tinyint", "smallint", "integer", "bigint", "hugeint", "bignum", "decimal", "float", "double")
 _PAST_JSON = ("hugeint", "uhugeint", "bignum")  # many readers would round these, so they are strings

@@ -10,14 +10,14 @@ from pathlib import Path
 import duckdb
 
 from dicesql import catalogue
-from dicesql.commands.options import Request
-from dicesql.commands.running import run
+from dicesql.core.errors import DiceError, LimitError, shorten
+from dicesql.core.quoting import quote
 from dicesql.database import building, files
 from dicesql.database.calls import tokens_of
 from dicesql.database.functions import Functions
-from dicesql.engine.columns import quote
-from dicesql.errors import DiceError, LimitError, shorten
-from dicesql.results.pages import caveats
+from dicesql.display.pages import caveats
+from dicesql.solve.request import Request
+from dicesql.solve.running import odds_of
 
 _RECEIPTS = (["Count"], ["Success"])  # the columns with which DuckDB acknowledges a change
 Answered = tuple[duckdb.DuckDBPyRelation | None, list[str]]
@@ -77,16 +77,16 @@ def _stock(connection: duckdb.DuckDBPyConnection, sql: str) -> list[str]:
         words |= {*catalogue.names(), "mechanics", "formulas"}
     definitions = macros if words & {macro.entry.name for macro in macros} else []
     tables = [name for name in catalogue.names() if name in words]
-    for own in map(run, tables):
+    for own in map(odds_of, tables):
         definitions.append(building.mechanic_table(own))
         notes += [f"{own.source}: {note}" for note in caveats([own]) if own.source in named]
     if "mechanics" in words:
-        definitions.append(building.mechanics_table(list(map(run, catalogue.names()))))
+        definitions.append(building.mechanics_table(list(map(odds_of, catalogue.names()))))
     fitted = [n for n in catalogue.names() if "formulas" in words or words & {f"{n}_ways", f"{n}_probability"}]
     if fitted:
         from dicesql.database.formulas import formula_definitions
 
-        definitions += formula_definitions(list(map(run, fitted)))
+        definitions += formula_definitions(list(map(odds_of, fitted)))
     if definitions:
         connection.execute("CREATE SCHEMA dicesql; USE dicesql")
         connection.execute(";\n".join(definition.sql for definition in definitions))

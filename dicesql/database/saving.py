@@ -7,21 +7,22 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from dicesql.core.errors import DiceError, printable, shorten
+from dicesql.core.quoting import identifier, quote
 from dicesql.database import files
 from dicesql.database.objects import TABLE, Contents, Entry, description, table_definition
-from dicesql.database.tables import Column, Found, columns_of, mapping, members, select_of
-from dicesql.engine.columns import identifier, quote
-from dicesql.errors import DiceError, printable, shorten
-from dicesql.results.distribution import Distribution
+from dicesql.database.tables import Column, columns_of, mapping, members, select_of
+from dicesql.results.grid import Grid
 from dicesql.results.numbers import digits
+from dicesql.results.odds import Odds
 
 TEXT_MAP = "MAP(VARCHAR, VARCHAR)"
 
 
-def facts(distributions: Sequence[Distribution]) -> list[Column]:
+def facts(distributions: Sequence[Odds]) -> list[Column]:
     """What the rows of a table cannot say, with a row for each distribution."""
     return [
-        Column("rule", "VARCHAR", [quote(printable(own.rule)) for own in distributions]),
+        Column("rule", "VARCHAR", [quote(printable(own.program.words)) for own in distributions]),
         Column("params", TEXT_MAP, [mapping(own.params) for own in distributions]),
         Column("total", "BIGNUM", ["NULL" if own.approximate else digits(own.total) for own in distributions]),
         Column("tail", "DOUBLE", [repr(float(own.tail)) for own in distributions]),
@@ -30,7 +31,7 @@ def facts(distributions: Sequence[Distribution]) -> list[Column]:
     ]
 
 
-def _default_name(found: Found) -> str:
+def _default_name(found: Grid) -> str:
     source, *others = dict.fromkeys(own.source for _, own in members(found))
     if others:
         return "comparison"
@@ -43,7 +44,7 @@ def _is_reserved(name: str) -> bool:
     return name.lower() in ("mechanics", "formulas") or name.lower().startswith("dicesql_")
 
 
-def save(found: Found, file: str | os.PathLike[str], name: str | None, replace: bool) -> str:
+def save(found: Grid, file: str | os.PathLike[str], name: str | None, replace: bool) -> str:
     path, name = files.path_of(file), _default_name(found) if name is None else name
     if not isinstance(name, str) or not name.strip() or not name.isprintable():
         raise DiceError(f"{shorten(repr(name))} cannot be the name of a table")
@@ -55,7 +56,7 @@ def save(found: Found, file: str | os.PathLike[str], name: str | None, replace: 
         Column("name", "VARCHAR", [quote(name)] * len(labelled)),
         Column("labels", TEXT_MAP, [mapping(labels) for labels, _ in labelled]),
         Column("source", "VARCHAR", [quote(printable(own.source)) for own in distributions]),
-        Column("language", "VARCHAR", [quote(own.language) for own in distributions]),
+        Column("language", "VARCHAR", [quote(own.program.language) for own in distributions]),
         Column("approximate", "BOOLEAN", [str(own.approximate) for own in distributions]),
         *facts(distributions),
     ]

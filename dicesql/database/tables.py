@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import duckdb
 
-from dicesql.engine.columns import identifier, quote
-from dicesql.results.distribution import Distribution
+from dicesql.core.quoting import identifier, quote
+from dicesql.export.standalone import unused_name
+from dicesql.results.grid import Grid
 from dicesql.results.numbers import digits
+from dicesql.results.odds import Odds
 from dicesql.results.outcomes import Outcome, Pair, as_text, is_number
-from dicesql.results.standalone import unused_name
-from dicesql.results.sweep import Sweep
 
-Found: TypeAlias = Distribution | Sweep
 FIGURES = {
     "ways": "Ways to roll this outcome; NULL if it was counted in floating point.",
     "probability": "The chance of this outcome.",
@@ -31,9 +30,9 @@ class Column(NamedTuple):
     cells: Sequence[str]  # literals
 
 
-def members(found: Found) -> list[tuple[dict[str, int | str], Distribution]]:
+def members(found: Grid) -> list[tuple[dict[str, int | str], Odds]]:
     """Each distribution, with the labels that set it apart."""
-    return [({}, found)] if isinstance(found, Distribution) else list(zip(found.labels, found, strict=True))
+    return list(zip(found.labels, found, strict=True))
 
 
 def _whole_type(numbers: Iterable[int]) -> str:
@@ -65,15 +64,15 @@ def _typed(values: Sequence[Outcome]) -> tuple[str, list[str]]:
     return type_, ["NULL" if value is None else next(following) for value in values]
 
 
-def _figures(distributions: Sequence[Distribution], long_as_text: bool) -> list[Column]:
+def _figures(distributions: Sequence[Odds], long_as_text: bool) -> list[Column]:
     cells: dict[str, list[str]] = {name: [] for name in FIGURES}
     for own in distributions:
-        ways, total = own._answer.ways, own.total
-        nothing, ordered = ["NULL"] * len(ways), own._numeric or own._labels
+        ways, total = own.counts, own.total
+        nothing, ordered = ["NULL"] * len(ways), own.numeric or own.labels
         cells["ways"] += nothing if own.approximate else map(digits, ways)
         cells["probability"] += [repr(count / total) for count in ways]
-        cells["at_least"] += [repr((own._placed - below) / total) for below in own._below[:-1]] if ordered else nothing
-        cells["at_most"] += [repr(below / total) for below in own._below[1:]] if ordered else nothing
+        cells["at_least"] += [repr((own.placed - below) / total) for below in own.below[:-1]] if ordered else nothing
+        cells["at_most"] += [repr(below / total) for below in own.below[1:]] if ordered else nothing
     whole = _whole_type(own.total for own in distributions if not own.approximate)
     if long_as_text and whole != "BIGINT":
         whole = "VARCHAR"
@@ -81,7 +80,7 @@ def _figures(distributions: Sequence[Distribution], long_as_text: bool) -> list[
     return [Column(name, whole if name == "ways" else "DOUBLE", cells[name]) for name in FIGURES]
 
 
-def columns_of(found: Found, long_as_text: bool = False) -> list[Column]:
+def columns_of(found: Grid, long_as_text: bool = False) -> list[Column]:
     """A fraction is a DOUBLE, and is given exactly in one more column."""
     labelled, taken = members(found), set(FIGURES)
     distributions = [own for _, own in labelled]
@@ -90,7 +89,7 @@ def columns_of(found: Found, long_as_text: bool = False) -> list[Column]:
     merged = single and len({own.results for own in distributions}) > 1  # rolls that only name their result differently
     rows = 0
     for own in distributions:
-        outcomes = own._answer.outcomes
+        outcomes = own.outcomes
         for index, name in enumerate(["result"] if merged else own.results):
             values.setdefault(name, [None] * rows).extend([o[index] for o in outcomes] if own.results[1:] else outcomes)
         rows += len(outcomes)
@@ -107,7 +106,7 @@ def columns_of(found: Found, long_as_text: bool = False) -> list[Column]:
     labels = []
     for name in labelled[0][0]:
         type_, cells = _typed([label[name] for label, _ in labelled])
-        repeated = [cell for cell, own in zip(cells, distributions, strict=True) for _ in own._answer.ways]
+        repeated = [cell for cell, own in zip(cells, distributions, strict=True) for _ in own.counts]
         labels.append(Column(unused_name(name or "label", "_param", taken), type_, repeated))
     exact = [column._replace(name=unused_name(column.name, "_text", taken)) for column in exact]
     return [*labels, *results, *_figures(distributions, long_as_text), *exact]
@@ -123,6 +122,6 @@ def select_of(columns: Sequence[Column]) -> str:
     return "SELECT " + ", ".join(f"unnest(CAST({listed(c)} AS {c.type}[])) AS {identifier(c.name)}" for c in columns)
 
 
-def as_relation(found: Found, connection: duckdb.DuckDBPyConnection | None) -> duckdb.DuckDBPyRelation:
+def as_relation(found: Grid, connection: duckdb.DuckDBPyConnection | None) -> duckdb.DuckDBPyRelation:
     """pandas would round a HUGEINT and no data frame holds a BIGNUM, so here ways past 64 bits are digits in a text."""
     return (connection or duckdb.connect()).sql(select_of(columns_of(found, long_as_text=True))).materialize()

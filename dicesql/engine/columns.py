@@ -8,9 +8,10 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
-from dicesql.limits import LARGEST, too_large
-from dicesql.operators import collection, elements, text_of
-from dicesql.tree import Record, Value
+from dicesql.core.limits import LARGEST, too_large
+from dicesql.core.operators import text_of
+from dicesql.core.quoting import identifier, quote
+from dicesql.core.values import Record, Value, collection, elements
 
 # NEVER is the shape of an error, BOOL of a comparison, and OPT of a number that may be absent (NULL).
 # ANY is for values whose shape differs from roll to roll: a text that begins with its tag, see `encode`.
@@ -27,26 +28,6 @@ class Sql(NamedTuple):
 # A record takes one column for each of its fields.
 Layout: TypeAlias = "Sql | list[Layout]"
 
-_RESERVED = frozenset(
-    """access add all alter analyse analyze and anti any array as asc asof asymmetric at audit authorization between
-    binary both by case cast char check cluster collate collation column comment commit concurrently connect constraint
-    create cross current date decimal default deferrable delete desc describe distinct do drop else end escape except
-    exists false fetch file float for foreign freeze from full glob grant group having ilike in index initial initially
-    inner insert integer intersect interval into is isnull join lambda lateral leading left level like limit lock long
-    map minus mode natural not nothing notnull null number of offset on only option or order outer over overlaps pivot
-    pivot_longer pivot_wider placing positional primary prior public qualify raw references returning right row rowid
-    rows select semi session set show similar size some start struct summarize symmetric table tablesample then to
-    trailing transaction trigger true try_cast union unique unpack unpivot update user using values variadic verbose
-    view when where window with""".split()  # noqa: SIM905
-)
-
-
-def identifier(name: str) -> str:
-    """A user's name as a SQL identifier, quoted if it has to be."""
-    if re.fullmatch(r"[a-z][a-z0-9_]*", name) and name not in _RESERVED and not name.startswith(("current_", "local")):
-        return name
-    return '"' + name.replace('"', '""') + '"'
-
 
 def own_name(name: str, taken: set[str]) -> str:
     """A plain column name close to a variable's, which is added to `taken`."""
@@ -59,13 +40,6 @@ def own_name(name: str, taken: set[str]) -> str:
         chosen = f"{stem}{number}"
     taken.add(chosen)
     return chosen
-
-
-def quote(text: str) -> str:
-    """A string literal that stays on one line."""
-    parts = re.split(r"([\x00-\x1f\x7f-\x9f])", text)
-    pieces = [f"chr({ord(p)})" if i % 2 else "'" + p.replace("'", "''") + "'" for i, p in enumerate(parts) if p]
-    return f"({' || '.join(pieces)})" if len(pieces) > 1 else pieces[0] if pieces else "''"
 
 
 def leaves(layout: Layout) -> list[Sql]:

@@ -13,8 +13,8 @@ from typing import Any, Self
 
 import duckdb
 
-from dicesql.errors import DiceError, LimitError, shorten
-from dicesql.limits import Limits, too_large
+from dicesql.core.errors import DiceError, LimitError, shorten
+from dicesql.core.limits import Limits, too_large
 
 _TICK = 0.1
 _STACK = 20_000  # Python frames: the nesting limit times the frames that one level takes
@@ -149,6 +149,10 @@ class Session:
                 self._cursor.interrupt()
                 raise KeyboardInterrupt from None
             raise
+
+    def type_of(self, query: str) -> str:
+        """DuckDB's name for the type of a query's one column. Nothing is evaluated."""
+        return str(self.fetch(f"DESCRIBE {query}")[0][1])
 
     def _out_of_memory(self) -> LimitError:
         message = f"this roll needs more than {self.limits.memory:,} MB of memory"

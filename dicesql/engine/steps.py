@@ -11,8 +11,8 @@ from typing import Any
 
 import jinja2
 
+from dicesql.core.errors import Span
 from dicesql.engine.weights import BIGINT, Weight, Weights
-from dicesql.tree import Span
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A checkout has sql/ beside the package, and a wheel has it inside.

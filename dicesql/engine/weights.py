@@ -9,7 +9,7 @@ from functools import lru_cache
 from operator import mul
 from typing import Any
 
-from dicesql.tree import Number
+from dicesql.core.values import Number
 
 PRIME_BITS = 30  # one digit of a Python integer, which makes taking residues several times faster
 WAYS = "ways"

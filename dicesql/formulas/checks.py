@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from dicesql.errors import printable, shorten
+from dicesql.core.errors import printable, shorten
+from dicesql.core.program import Param
+from dicesql.core.values import Number
 from dicesql.formulas.fits import counted
-from dicesql.languages.roll import Param
 from dicesql.results.numbers import exact_text
 from dicesql.results.outcomes import as_json
-from dicesql.tree import Number
 
 
 class Counterexample(NamedTuple):

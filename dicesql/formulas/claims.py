@@ -8,14 +8,14 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, NamedTuple
 
-from dicesql.errors import DiceError, nearest, shorten
+from dicesql.core.errors import DiceError, nearest, shorten
+from dicesql.core.values import Number
 from dicesql.formulas.checks import Counterexample, Verdict
 from dicesql.formulas.evaluation import Evaluator, Undefined, free_names
 from dicesql.formulas.expressions import CHAIN, COMPARISONS, OUTCOME, Expr, walk
 from dicesql.formulas.grammar import FUNCTIONS, parse, unknown_function
-from dicesql.results.distribution import Distribution
+from dicesql.results.odds import Odds, Side
 from dicesql.results.outcomes import is_number
-from dicesql.tree import Number
 
 QUANTITIES = ("ways", "probability", "at_least", "mean")
 _TESTS = (*COMPARISONS, CHAIN)
@@ -43,7 +43,7 @@ def read_claim(quantity: str, text: str, where: str | None, about: str | None = 
     return Claim(quantity, formula, condition, " ".join(text.split()), where and " ".join(where.split()), about)
 
 
-def judge(claim: Claim, distributions: Iterable[Distribution], tick: Callable[[], None]) -> Verdict:
+def judge(claim: Claim, distributions: Iterable[Odds], tick: Callable[[], None]) -> Verdict:
     """Stops at the first counterexample."""
     tested, settings, endless, found = 0, 0, False, None
     for distribution in distributions:
@@ -69,7 +69,7 @@ def untested(claim: Claim, verdict: Verdict) -> DiceError:
 
 
 def _comparisons(
-    claim: Claim, distribution: Distribution, tick: Callable[[], None]
+    claim: Claim, distribution: Odds, tick: Callable[[], None]
 ) -> Iterator[tuple[dict[str, Number], Number | None, Number]]:
     """Each outcome by name, with the claimed and the actual value. A lone result also goes by its own name."""
     results, joint = distribution.results, bool(distribution.results[1:])
@@ -83,7 +83,7 @@ def _comparisons(
             raise DiceError("this claim looks up the very outcome that it is about, so it tests nothing")
         return distribution.probability(outcome)
 
-    complete = distribution.exact and bool(distribution._answer.side or not distribution.tail)
+    complete = distribution.exact and bool(distribution.side or not distribution.tail)
     evaluator = Evaluator(tick, elsewhere if complete and not joint else None)
     for outcome in _outcomes(claim, distribution, numbers, evaluator) if spellings else [()]:
         tick()
@@ -97,7 +97,7 @@ def _comparisons(
             yield point, claimed, actual(outcome if joint else point.get(OUTCOME))
 
 
-def _check_names(claim: Claim, distribution: Distribution, known: Sequence[str]) -> None:
+def _check_names(claim: Claim, distribution: Odds, known: Sequence[str]) -> None:
     for use in [*free_names(claim.formula), *(free_names(claim.where) if claim.where else ())]:
         name, span = use.value, use.span
         if name in known:
@@ -115,7 +115,7 @@ def _check_names(claim: Claim, distribution: Distribution, known: Sequence[str])
         raise DiceError(f"unknown name '{shorten(name)}'", span, hint)
 
 
-def require_numbers(distribution: Distribution, several: bool = False) -> None:
+def require_numbers(distribution: Odds, several: bool = False) -> None:
     """With `several`, the roll may have more than one result."""
     source, joint = shorten(distribution.source), bool(distribution.results[1:])
     if joint and not several:
@@ -125,7 +125,7 @@ def require_numbers(distribution: Distribution, several: bool = False) -> None:
         raise DiceError(f"the outcomes of {source} are not numbers, so no formula can describe them", hint=hint)
 
 
-def _truth(quantity: str, distribution: Distribution) -> Callable[[Any], Number]:
+def _truth(quantity: str, distribution: Odds) -> Callable[[Any], Number]:
     """What the claim is compared with. Anything short of an exact figure is refused."""
     source = shorten(distribution.source)
     require_numbers(distribution, several=quantity in ("ways", "probability"))
@@ -144,13 +144,13 @@ def _truth(quantity: str, distribution: Distribution) -> Callable[[Any], Number]
 
 
 def _outcomes(
-    claim: Claim, distribution: Distribution, numbers: dict[str, int], evaluator: Evaluator
+    claim: Claim, distribution: Odds, numbers: dict[str, int], evaluator: Evaluator
 ) -> Iterable[tuple[Number, ...]]:
     """The possible outcomes in order, and the impossible whole numbers between them, where a formula must give 0."""
-    side = distribution._answer.side
+    side = distribution.side
     if distribution.tail and side and claim.where:
         for edge in _edges(claim.where, numbers, evaluator):
-            further = distribution._reaching(edge + (_BEYOND if side == "above" else -_BEYOND))
+            further = distribution.reaching(edge + (_BEYOND if side == Side.ABOVE else -_BEYOND))
             distribution = max(distribution, further, key=lambda own: len(own.ways))
     possible = [outcome if distribution.results[1:] else (outcome,) for outcome in distribution.ways]
     if not possible or (distribution.tail and not side):  # what is missing here may only be unlisted

@@ -9,9 +9,9 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from dicesql.errors import DiceError, LimitError
+from dicesql.core.errors import DiceError, LimitError
+from dicesql.core.values import Number
 from dicesql.formulas.expressions import CHAIN, OUTCOME, Expr, Piece
-from dicesql.tree import Number
 
 _BITS = 200_000  # of any one number: about 60,000 digits
 _STEPS = 1_000_000  # for one value

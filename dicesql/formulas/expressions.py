@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from dicesql.tree import Span
+from dicesql.core.errors import Span
 
 OUTCOME = "n"
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")

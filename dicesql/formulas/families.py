@@ -13,7 +13,7 @@ from dicesql.formulas.expressions import Piece, name
 from dicesql.formulas.fits import Finding, NoFormula, Over, values_text
 from dicesql.formulas.polynomials import Coefficients, interpolate, value_at, written, written_over
 from dicesql.formulas.segments import CONFIRMATIONS, EXCEPTIONS, Segment, find_segments
-from dicesql.results.distribution import Distribution
+from dicesql.results.odds import Odds
 
 _SETTINGS = 16  # the most that one formula is fitted on
 _WINDOWS = 4  # a setting may have a freak fit of its own, so lower ones are tried too
@@ -89,7 +89,7 @@ def _total(strands: Sequence[_Strand], values: Sequence[int]) -> Coefficients:
     return interpolate(samples, totals)
 
 
-def fit_family(parameter: str, settings: Mapping[int, Distribution], tick: Callable[[], None]) -> Finding:
+def fit_family(parameter: str, settings: Mapping[int, Odds], tick: Callable[[], None]) -> Finding:
     """The settings with the most outcomes show the pieces most clearly, so they are fitted first."""
     values = sorted(settings, key=lambda value: (len(settings[value].ways), value), reverse=True)
     reason = f"no piecewise polynomial in n and {parameter} fits; if these rolls are small, try more and larger values"

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from dicesql.errors import DiceError, printable, shorten
+from dicesql.core.errors import DiceError, printable, shorten
+from dicesql.core.program import Param
 from dicesql.formulas import programs
 from dicesql.formulas.expressions import Expr, Piece
 from dicesql.formulas.writing import one_line, piece_text, plain, readable
-from dicesql.languages.roll import Param
 
 NO_FORMULA = "no formula found"
 
@@ -40,6 +40,26 @@ class Finding:
     leading_term: Expr | None = None  # of a mean, as the parameter grows
     limit: Expr | None = None
     reason: str = ""  # why there is no formula
+
+    def evidence(self) -> list[str]:
+        """How far the formula was confirmed, in words."""
+        over = self.over
+        if over:
+            fitted, checked = (f"{over.name}={values_text(values)}" for values in (over.fitted, over.checked))
+            noun = "mean" if self.quantity == "mean" else "outcome"
+            lines = [
+                f"fitted on {fitted} ({counted(self.fitted_on, noun)}), "
+                f"confirmed on {checked} ({counted(self.checked_on, noun)}); not proved for other values"
+            ]
+            trend = self.limit or self.leading_term
+            kind = "limit" if self.limit else "leading term"
+            return [f"{kind} as {over.name} grows: {readable(trend)}", *lines] if trend else lines
+        line = f"fitted on {counted(self.fitted_on, 'outcome')}, confirmed on {self.checked_on:,} more"
+        if self.checked_to is not None:
+            return [f"{line}; tested as far as n = {self.checked_to}, not proved"]
+        singles = sum(piece.single for piece in self.pieces)
+        line += f", with {counted(singles, 'exception')}" if singles else ""
+        return [f"{line}; true at every outcome"]
 
 
 def values_text(values: list[int]) -> str:
@@ -139,25 +159,6 @@ class Fit:
             found |= {"leading_term": _plain(finding.leading_term), "limit": _plain(finding.limit)}
         return found | ({"reason": finding.reason} if finding.reason else {})
 
-    def _evidence(self) -> list[str]:
-        finding, over = self._finding, self._finding.over
-        if over:
-            fitted, checked = (f"{over.name}={values_text(values)}" for values in (over.fitted, over.checked))
-            noun = "mean" if self.quantity == "mean" else "outcome"
-            lines = [
-                f"fitted on {fitted} ({counted(self.fitted_on, noun)}), "
-                f"confirmed on {checked} ({counted(self.checked_on, noun)}); not proved for other values"
-            ]
-            trend = finding.limit or finding.leading_term
-            kind = "limit" if finding.limit else "leading term"
-            return [f"{kind} as {over.name} grows: {readable(trend)}", *lines] if trend else lines
-        line = f"fitted on {counted(self.fitted_on, 'outcome')}, confirmed on {self.checked_on:,} more"
-        if finding.checked_to is not None:
-            return [f"{line}; tested as far as n = {finding.checked_to}, not proved"]
-        singles = sum(piece.single for piece in finding.pieces)
-        line += f", with {counted(singles, 'exception')}" if singles else ""
-        return [f"{line}; true at every outcome"]
-
     def __repr__(self) -> str:
         return f"<Fit of {shorten(self._source)!r}: {shorten(self.as_text(), 100)}>"
 
@@ -170,7 +171,7 @@ class Fit:
         what = {"mean": "mean", "probability": "P(n), the chance to roll n", "ways": "ways to roll n"}[self.quantity]
         what += f", out of {readable(finding.total)}" if finding.total else ""
         lines = [self.as_text()] if len(self.as_text()) <= 100 else map(piece_text, finding.pieces)
-        return printable("\n".join([f"{title}: {what}", *[f"  {line}" for line in lines], *self._evidence()]))
+        return printable("\n".join([f"{title}: {what}", *[f"  {line}" for line in lines], *finding.evidence()]))
 
     def _repr_latex_(self) -> str | None:
         return f"$${self.as_latex()}$$" if self._finding.pieces else None

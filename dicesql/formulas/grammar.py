@@ -6,10 +6,9 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from dicesql.errors import DiceError, LimitError, nearest, shorten
+from dicesql.core.errors import DiceError, LimitError, Span, nearest, shorten
 from dicesql.formulas.expressions import CHAIN, COMPARISONS, Expr
 from dicesql.formulas.writing import SUPERSCRIPTS
-from dicesql.tree import Span
 
 FUNCTIONS = {  # an example of each, which also gives the number of arguments
     "abs": "abs(n - 7)",

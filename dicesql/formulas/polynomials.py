@@ -6,8 +6,8 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
+from dicesql.core.values import Number
 from dicesql.formulas.expressions import Expr, N, added, call, name, over, power, term
-from dicesql.tree import Number
 
 Coefficients = tuple[Fraction, ...]
 

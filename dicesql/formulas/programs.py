@@ -6,11 +6,11 @@ import keyword
 import re
 from collections.abc import Sequence
 
-from dicesql.errors import DiceError, LimitError
+from dicesql.core.errors import DiceError, LimitError
+from dicesql.core.limits import LARGEST
 from dicesql.formulas.evaluation import Evaluator
 from dicesql.formulas.expressions import OUTCOME, Expr, N, Piece, added, call, walk
 from dicesql.formulas.writing import ATOM, Writer
-from dicesql.limits import LARGEST
 
 _DOUBLE_BITS = 1_000
 _LOOKUP = "known"  # what a recurrence calls its earlier terms

@@ -6,19 +6,20 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dicesql import tree as t
+from dicesql.core import tree as t
+from dicesql.core.errors import DiceError, shorten
+from dicesql.core.program import Program
+from dicesql.core.settings import Settings
 from dicesql.engine.session import Session
-from dicesql.errors import DiceError, shorten
 from dicesql.formulas.claims import require_numbers
 from dicesql.formulas.expressions import number
 from dicesql.formulas.families import fit_family
 from dicesql.formulas.fits import Finding, NoFormula, counted
 from dicesql.formulas.segments import CONFIRMATIONS, evidence, find_segments
-from dicesql.languages.roll import Roll
-from dicesql.planner.counting import with_planner
-from dicesql.planner.planner import Planner, Settings
-from dicesql.planner.recurrences import Recurrence, Recurrences
-from dicesql.results.distribution import Distribution
+from dicesql.planner.planner import Planner
+from dicesql.results.odds import Odds, Side
+from dicesql.solve.counting import with_planner
+from dicesql.solve.recurrences import Recurrence, Recurrences
 
 if TYPE_CHECKING:
     from dicesql.formulas.series import Listing
@@ -27,11 +28,11 @@ if TYPE_CHECKING:
 class Search:
     """SymPy is slow to import, so the searches that use it are imported only when they are called for."""
 
-    def __init__(self, session: Session, settings: Settings, deeper: Callable[[Roll, int], Distribution]) -> None:
+    def __init__(self, session: Session, settings: Settings, deeper: Callable[[Program, int], Odds]) -> None:
         self.deeper = deeper  # lists a roll as far as an outcome
         self.session, self.settings, self.tick = session, settings, session.check_time
 
-    def counts(self, distribution: Distribution) -> Finding:
+    def counts(self, distribution: Odds) -> Finding:
         _check_outcomes(distribution, whole=True)
         if distribution.tail:
             return self._endless(distribution, self._listing(distribution))
@@ -42,7 +43,7 @@ class Search:
         pieces = [own.piece for own in segments]
         return Finding("ways", "exhaustive", pieces, number(distribution.total), *evidence(segments))
 
-    def counts_over(self, parameter: str, family: Mapping[int, Distribution]) -> Finding:
+    def counts_over(self, parameter: str, family: Mapping[int, Odds]) -> Finding:
         for own in family.values():
             _check_outcomes(own, whole=True)
         if not any(own.tail for own in family.values()):
@@ -54,7 +55,7 @@ class Search:
         listings = {value: self._listing(own) for value, own in family.items()}
         return fit_endless_family(parameter, listings, lambda v: self._endless(family[v], listings[v]), self.tick)
 
-    def mean_over(self, parameter: str, family: Mapping[int, Distribution]) -> Finding:
+    def mean_over(self, parameter: str, family: Mapping[int, Odds]) -> Finding:
         from dicesql.formulas.means import fit_mean
 
         for own in family.values():
@@ -64,20 +65,20 @@ class Search:
             raise NoFormula("the mean of this roll is not known exactly")
         return fit_mean(parameter, means, self.tick)
 
-    def _listing(self, distribution: Distribution) -> Listing:
+    def _listing(self, distribution: Odds) -> Listing:
         from dicesql.formulas.series import Listing
 
         if not distribution.exact:
             raise NoFormula("the chances of this roll are only known as lower bounds")
-        if distribution._answer.side != "above":
+        if distribution.side != Side.ABOVE:
             raise NoFormula("this roll has no lowest outcome; try its negative")
-        return Listing(distribution, partial(self.deeper, distribution._answer.roll))
+        return Listing(distribution, partial(self.deeper, distribution.program))
 
-    def _endless(self, distribution: Distribution, listing: Listing) -> Finding:
+    def _endless(self, distribution: Odds, listing: Listing) -> Finding:
         from dicesql.formulas.endless import fit_endless
         from dicesql.formulas.series import find_series
 
-        roll = distribution._answer.roll
+        roll = distribution.program
 
         def study(planner: Planner) -> tuple[Recurrence | None, int]:
             tree = planner.rewriter.rewrite(roll.tree, {})
@@ -89,7 +90,7 @@ class Search:
         return fit_endless(listing, find_series(listing, structure, largest, self.tick), self.tick)
 
 
-def _check_outcomes(distribution: Distribution, whole: bool) -> None:
+def _check_outcomes(distribution: Odds, whole: bool) -> None:
     require_numbers(distribution)
     source = shorten(distribution.source)
     if whole and any(outcome.denominator != 1 for outcome in distribution.ways):

@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from dicesql.core.values import Number
 from dicesql.formulas.expressions import Piece, number, residues
 from dicesql.formulas.polynomials import Coefficients, interpolate, written
-from dicesql.tree import Number
 
 CONFIRMATIONS = 2
 EXCEPTIONS = 4  # at most, and at most a quarter of the outcomes

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from dicesql.formulas.algebra import as_poly, coefficients_of, null_vector
 from dicesql.formulas.fits import NoFormula
 from dicesql.formulas.polynomials import Coefficients, trimmed
-from dicesql.planner.recurrences import Recurrence, product, times
-from dicesql.results.distribution import Distribution
+from dicesql.results.odds import Odds
+from dicesql.solve.recurrences import Recurrence, product, times
 
 _ORDER = 200  # the longest recurrence taken from the structure
 _GUESSED_ORDER = 60
@@ -27,13 +27,13 @@ _PRIME = 2**89 - 1
 class Listing:
     """The probabilities of a roll that only rises, from its lowest outcome up."""
 
-    def __init__(self, distribution: Distribution, deeper: Callable[[int], Distribution]) -> None:
-        self.low: int = next(iter(distribution.ways), int(distribution._answer.floor))
+    def __init__(self, distribution: Odds, deeper: Callable[[int], Odds]) -> None:
+        self.low: int = next(iter(distribution.ways), int(distribution.floor))
         self._deeper = deeper
         self._read(distribution)
 
-    def _read(self, distribution: Distribution) -> None:
-        stop = int(distribution._answer.floor)
+    def _read(self, distribution: Odds) -> None:
+        stop = int(distribution.floor)
         if stop - self.low > 100 * _FURTHEST:
             raise NoFormula("the outcomes of this roll are too far apart")
         self.terms = [Fraction(distribution.ways.get(n, 0), distribution.total) for n in range(self.low, stop)]

@@ -6,8 +6,8 @@ import codecs
 import sys
 from pathlib import Path
 
-from dicesql.errors import DiceError, shorten
-from dicesql.limits import Limits
+from dicesql.core.errors import DiceError, shorten
+from dicesql.core.limits import Limits
 
 SMART_QUOTES = "“”„‘’«»"
 SMART_QUOTE_HINT = 'a word processor has curled the quotes: retype them as straight ones, "'

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dicesql import catalogue
-from dicesql.errors import DiceError, LimitError, nearest, shorten, unknown
+from dicesql.core.errors import DiceError, LimitError, nearest, shorten, unknown
+from dicesql.core.limits import Limits
+from dicesql.core.program import RESULT, Param, Program
+from dicesql.core.tree import Const, Node
 from dicesql.languages.files import read_text
 from dicesql.languages.notation import parser as notation
-from dicesql.languages.roll import RESULT, Param, Roll, as_param, check_size
-from dicesql.limits import Limits
-from dicesql.tree import Const, Node
+from dicesql.languages.reading import TypeOf, as_param, check_size
 
 if TYPE_CHECKING:
     from dicesql.languages.mechanic.file import Mechanic
@@ -55,8 +56,13 @@ class Source:
         return list(dict.fromkeys(re.findall(r"@\{?([A-Za-z_]\w*)", bare)))
 
     def read(
-        self, params: Mapping[str, object], limits: Limits, given: str | None = None, only: str | None = None
-    ) -> Roll:
+        self,
+        params: Mapping[str, object],
+        limits: Limits,
+        type_of: TypeOf,
+        given: str | None = None,
+        only: str | None = None,
+    ) -> Program:
         values = {str(name): as_param(str(name), value) for name, value in params.items()}
         for text in (given, *values.values()):
             check_size(text if isinstance(text, str) else "", limits)
@@ -68,7 +74,7 @@ class Source:
                 if name.lower() not in spellings:
                     raise unknown("parameter", name, mechanic.params) if spellings else _unused(name, [])
             chosen = {spellings[name.lower()]: value for name, value in values.items()}
-            return lower(mechanic, self.name, mechanic.params | chosen, given, only, limits)
+            return lower(mechanic, self.name, mechanic.params | chosen, given, only, limits, type_of)
         if only is not None and only.lower() != RESULT:
             raise unknown("result", only, [RESULT])
         used: set[str] = set()
@@ -79,13 +85,13 @@ class Source:
             return roll
         from dicesql.languages.mechanic.lowering import conditioned
 
-        return conditioned(roll, given, limits)
+        return conditioned(roll, given, limits, type_of)
 
-    def _expression(self, params: Mapping[str, Param], used: set[str], limits: Limits) -> Roll:
+    def _expression(self, params: Mapping[str, Param], used: set[str], limits: Limits) -> Program:
         if self.language != "troll":
             try:
                 tree, words = notation.parse(self.text, self.language or "notation", params, used, limits, self.origin)
-                return Roll(self.name, self.language or "notation", tree, words, params)
+                return Program(self.name, self.language or "notation", tree, words, params)
             except DiceError as error:
                 if self.language or not _TROLL_ONLY.search(_LABELS.sub("", self.text)):
                     raise self._reconsidered(error, limits) from None
@@ -95,7 +101,7 @@ class Source:
         used.clear()
         values = {name: _troll_value(name, value, limits) for name, value in params.items()}
         tree, functions = troll.parse(self.text, values, used, limits, self.origin)
-        return Roll(self.name, "troll", tree, in_words(tree), params, functions)
+        return Program(self.name, "troll", tree, in_words(tree), params, functions)
 
     def _reconsidered(self, error: DiceError, limits: Limits) -> DiceError:
         """Text that is not notation may be a mistyped name, or Troll that does not look like it."""
@@ -138,7 +144,7 @@ def find(source: str | os.PathLike[str], language: str | None, limits: Limits) -
         raise unknown("language", str(language), LANGUAGES)
     name = os.fspath(source)
     if isinstance(source, str) and name in catalogue.names():
-        return Source(name, catalogue.text(name), "mechanic", name)
+        return Source(name, catalogue.show(name), "mechanic", name)
     ending = os.path.splitext(name)[1].lower()
     is_file = ending in (".toml", ".t", ".troll") and "\n" not in name
     if not (is_file or name == "-" or isinstance(source, os.PathLike)):

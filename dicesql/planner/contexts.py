@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from dicesql import tree as t
+from dicesql.core import tree as t
+from dicesql.core.binding import fresh, substitute
+from dicesql.core.tree import Const, Node, Var
+from dicesql.core.values import Value
 from dicesql.planner import convolution
-from dicesql.planner.algebra import whole_constant
 from dicesql.planner.tables import VALUE, Flow, Table, over
-from dicesql.tree import Const, Node, Value, Var
+from dicesql.rewrite.algebra import whole_constant
 
 if TYPE_CHECKING:
     from dicesql.planner.planner import Names, Planner
@@ -43,7 +45,7 @@ def occurring_numbers(planner: Planner, flow: Flow, node: Node, name: str) -> li
 def joined(flow: Flow, name: str, table: Table, names: Sequence[str], contexts: int) -> Flow:
     """Join a table that holds a distribution of VALUE for each context."""
     taken = {**flow.env, name: None}
-    theirs = {variable: t.fresh(f"%same_{variable}", taken) for variable in names}
+    theirs = {variable: fresh(f"%same_{variable}", taken) for variable in names}
     return flow.join(table.renamed({**theirs, VALUE: name}), theirs, contexts)
 
 
@@ -78,9 +80,9 @@ def _narrowed(planner: Planner, flow: Flow, node: Node, keep: Names) -> tuple[Fl
         return part.with_children([visit(child, scopes[i], i < certain) for i, child in enumerate(part.children)])
 
     narrowed = visit(node, frozenset(), False)
-    fresh = {name: t.fresh(name, flow.env, keep) for name in parts.values()}
-    narrowed = t.substitute(narrowed, {name: Var(unique) for name, unique in fresh.items()})
-    computed = {fresh[name]: part for part, name in parts.items()}
+    unique_names = {name: fresh(name, flow.env, keep) for name in parts.values()}
+    narrowed = substitute(narrowed, {name: Var(unique) for name, unique in unique_names.items()})
+    computed = {unique_names[name]: part for part, name in parts.items()}
     note = "Work out what the next roll depends on."
     return flow.then(planner.relations.select(flow, computed, keep, "sized", note)), narrowed
 
@@ -102,6 +104,6 @@ def for_each_context(planner: Planner, flow: Flow, name: str, node: Node, keep: 
 
     def plan(context: Context) -> Table:
         known = {variable: Const(value) for variable, value in zip(names, context, strict=True)}
-        return planner.closed(planner.rewriter.rewrite(t.substitute(node, known), {}))
+        return planner.closed(planner.rewriter.rewrite(substitute(node, known), {}))
 
     return joined(flow, name, by_context(planner, names, contexts, plan), names, len(contexts))

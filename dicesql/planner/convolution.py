@@ -8,16 +8,16 @@ from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from dicesql import tree as t
+from dicesql.core import tree as t
+from dicesql.core.operators import identity
+from dicesql.core.ranges import Range, folded, number, of_value
+from dicesql.core.tree import Const, Fold, Var, apply
 from dicesql.engine.columns import INT, leaves
-from dicesql.operators import identity
 from dicesql.planner import keeps, loops
-from dicesql.planner.algebra import accumulator, combine, whole_constant
 from dicesql.planner.binomials import multisets, powers
 from dicesql.planner.denominators import capped_total
 from dicesql.planner.tables import VALUE, Flow, Table, over
-from dicesql.ranges import Range, folded, number, of_value
-from dicesql.tree import Const, Fold, Var, apply
+from dicesql.rewrite.algebra import accumulator, combine, whole_constant
 
 if TYPE_CHECKING:
     from dicesql.planner.planner import Planner

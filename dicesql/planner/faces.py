@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from dicesql import tree as t
-from dicesql.operators import identity
-from dicesql.planner.algebra import accumulator, combine, whole_constant
+from dicesql.core import tree as t
+from dicesql.core.operators import identity
+from dicesql.core.ranges import folded, number
+from dicesql.core.tree import BEFORE, COPIES, FACE, ONE, ZERO, Const, Node, Var, apply
 from dicesql.planner.binomials import binomial_row, multisets, powers
 from dicesql.planner.denominators import capped_total
-from dicesql.planner.pushdown import is_deck
 from dicesql.planner.tables import VALUE, Flow, Table, over
-from dicesql.ranges import folded, number
-from dicesql.tree import BEFORE, COPIES, FACE, ONE, ZERO, Const, Node, Var, apply
+from dicesql.rewrite.algebra import accumulator, combine, whole_constant
+from dicesql.rewrite.pushdown import is_deck
 
 if TYPE_CHECKING:
     from dicesql.planner.planner import Planner

@@ -5,18 +5,18 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from dicesql import tree as t
+from dicesql.core import tree as t
+from dicesql.core.operators import identity
+from dicesql.core.ranges import number
+from dicesql.core.tree import FACE, ONE, ZERO, Const, Let, Node, Var, apply
 from dicesql.engine.columns import INT
-from dicesql.operators import identity
 from dicesql.planner import convolution
-from dicesql.planner.algebra import combine, minus, whole_constant
 from dicesql.planner.binomials import binomial_row, powers
 from dicesql.planner.faces import face_by_face
-from dicesql.planner.pools import kept_copies, repeated
-from dicesql.planner.pushdown import is_deck
 from dicesql.planner.tables import VALUE, Table, over
-from dicesql.ranges import number
-from dicesql.tree import FACE, ONE, ZERO, Const, Let, Node, Var, apply
+from dicesql.rewrite.algebra import combine, minus, whole_constant
+from dicesql.rewrite.pools import kept_copies, repeated
+from dicesql.rewrite.pushdown import is_deck
 
 if TYPE_CHECKING:
     from dicesql.planner.planner import Planner

@@ -6,15 +6,16 @@ import math
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dicesql import tree as t
-from dicesql.errors import DiceError, LimitError
-from dicesql.operators import identity
-from dicesql.planner.algebra import accumulator, combine
+from dicesql.core import tree as t
+from dicesql.core.errors import DiceError, LimitError
+from dicesql.core.operators import identity
+from dicesql.core.ranges import folded, number
+from dicesql.core.tree import ONE, ZERO, Const, Fold, If, Let, Var, apply
+from dicesql.core.values import Record
 from dicesql.planner.binomials import multisets, powers
-from dicesql.planner.pushdown import going_on_and_last
 from dicesql.planner.tables import VALUE, Flow, Table, over
-from dicesql.ranges import folded, number
-from dicesql.tree import ONE, ZERO, Const, Fold, If, Let, Var, apply
+from dicesql.rewrite.algebra import accumulator, combine
+from dicesql.rewrite.pushdown import going_on_and_last
 
 if TYPE_CHECKING:
     from dicesql.planner.planner import Planner
@@ -69,7 +70,7 @@ def split(planner: Planner, node: t.Loop) -> Split:
         (rounds,), ways, total = planner.reader.rows(table)
         parts: tuple[dict[Any, int], dict[Any, int]] = {}, {}
         for round, count in zip(rounds, ways, strict=True):
-            assert isinstance(round, t.Record)
+            assert isinstance(round, Record)
             part = parts[round.items[0] == 0]
             part[round.items[1]] = part.get(round.items[1], 0) + count
         if not parts[0] and not table.step.lossy:

@@ -3,36 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from dicesql import tree as t
+from dicesql.core import tree as t
+from dicesql.core.binding import fresh, renamed
+from dicesql.core.errors import shorten
+from dicesql.core.settings import Settings
+from dicesql.core.tree import Node, Var
+from dicesql.core.values import Value
+from dicesql.engine.expressions.scalars import Scalars
 from dicesql.engine.session import Session
-from dicesql.errors import shorten
 from dicesql.planner import contexts, convolution, faces, keeps, loops, samples, uniform
 from dicesql.planner.reading import Reader
 from dicesql.planner.recursion.calls import Calls
 from dicesql.planner.relations import Relations
-from dicesql.planner.rewrites import Rewriter
-from dicesql.planner.scalars import Scalars
 from dicesql.planner.tables import VALUE, Flow, Rows, Table
-from dicesql.tree import Node, Var
+from dicesql.rewrite.simplify import Rewriter
 
 Names = frozenset[str]
 NO_NAMES: Names = frozenset()
 _ASSOCIATIVE = ("add", "union", "max", "min")
-
-
-@dataclass(frozen=True)
-class Settings:
-    tolerance: float = 1e-12
-    depth: int | None = None
-    plain: bool = False  # the cross join, and no tuned strategy
-    approximate: bool = False
-    portable: bool = False
-    apart: bool = False  # each size of pool or die belongs to its own setting, so they need no common total
-    wide: bool = False  # values take 128 bits
 
 
 def describe(node: Node, otherwise: str) -> str:
@@ -50,7 +41,7 @@ class Planner:
         self.relations = Relations(self.reader, scalars, self.ranges)
         self.calls = Calls(self)
         self.chance: float | None = None  # how much of its probability one loop may drop
-        self.contexts: dict[Node, dict[tuple[t.Value, ...], None]] = {}  # those met so far, by node
+        self.contexts: dict[Node, dict[tuple[Value, ...], None]] = {}  # those met so far, by node
         self.splits: dict[Any, loops.Split] = {}
         self._rows: dict[Any, Rows] = {}
         self._tables: dict[Any, Table] = {}
@@ -119,7 +110,7 @@ class Planner:
 
     def _bind(self, flow: Flow, name: str, node: Node, keep: Names) -> Flow:
         if isinstance(node, t.Let) and (node.random or node.name[0] != "%"):
-            let: t.Let = t.renamed(node, frozenset(flow.env) | {name})
+            let: t.Let = renamed(node, frozenset(flow.env) | {name})
             flow = self.bind(flow, let.name, let.value, keep | (let.body.free - {let.name}))
             return self.bind(flow, name, let.body, keep)
         if not node.random:
@@ -150,7 +141,7 @@ class Planner:
         order = [index for index, child in enumerate(_strict(node)) if child.random]
         for index in sorted(order, key=lambda i: not children[i].free):  # independent ones join last
             child = children[index]
-            name = t.fresh("%roll", flow.env, keep, node.free)
+            name = fresh("%roll", flow.env, keep, node.free)
             children[index] = Var(name)
             flow = self.bind(flow, name, child, keep | (node.with_children(children).free - {name}))
         return flow, node.with_children(children)
@@ -175,7 +166,7 @@ class Planner:
         )
 
     def _branch(self, flow: Flow, name: str, node: t.If, keep: Names) -> Flow:
-        test = t.fresh("%test", flow.env, keep | {name})
+        test = fresh("%test", flow.env, keep | {name})
         later = keep | node.then.free | node.otherwise.free
         forked = flow.then(self.single(self.bind(flow, test, node.test, later), later | {test}))
         sides = []

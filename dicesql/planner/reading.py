@@ -7,13 +7,13 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from dicesql.core.errors import LimitError, Span, shorten
+from dicesql.core.values import Value
 from dicesql.engine.columns import read_values
 from dicesql.engine.session import Session
 from dicesql.engine.steps import Query, Step, ancestry
 from dicesql.engine.weights import DOUBLE, PRIME_BITS, SUPPORT, Weights
-from dicesql.errors import LimitError, shorten
 from dicesql.planner.tables import Flow, Rows, Table
-from dicesql.tree import Span, Value
 
 _FETCH = 1_500  # the work charged for handing a row to Python, and for each of its weight columns:
 _FETCH_COLUMN = 150  # high enough that the default limit also bounds Python's memory

@@ -8,14 +8,16 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
+from dicesql.core.errors import Span
+from dicesql.core.ranges import NOTHING, Range, Ranges, hull, number, of_value, times
+from dicesql.core.tree import Node
+from dicesql.core.values import Number, Value
 from dicesql.engine import columns as c
+from dicesql.engine.expressions.scalars import Scalars
+from dicesql.engine.expressions.values import bare
 from dicesql.engine.steps import STATE, Step, ancestry
 from dicesql.planner.reading import GROUP, Reader
-from dicesql.planner.scalars import Scalars
-from dicesql.planner.sql_values import bare
 from dicesql.planner.tables import VALUE, Field, Flow, Table
-from dicesql.ranges import NOTHING, Range, Ranges, hull, number, of_value, times
-from dicesql.tree import Node, Number, Span, Value
 
 _DENSE = 64  # rows to a group, from which it pays to reduce sums instead of terms
 _PLAIN = (c.INT, c.OPT, c.BOOL, c.NEVER)

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from dicesql import tree as t
+from dicesql.core import tree as t
+from dicesql.core.binding import fresh
+from dicesql.core.operators import identity
+from dicesql.core.ranges import number
+from dicesql.core.tree import Const, If, Let, Node, Var, apply
 from dicesql.engine.columns import INT
-from dicesql.operators import identity
 from dicesql.planner import contexts
-from dicesql.planner.algebra import combine, whole_constant
 from dicesql.planner.tables import VALUE, Flow, Table
-from dicesql.ranges import number
-from dicesql.tree import Const, If, Let, Node, Var, apply
+from dicesql.rewrite.algebra import combine, whole_constant
 
 if TYPE_CHECKING:
     from dicesql.planner.planner import Names, Planner
@@ -29,7 +30,7 @@ def die(planner: Planner, node: t.Die | t.Faces) -> Table:
 
 def sized_die(planner: Planner, flow: Flow, name: str, node: t.Die, keep: Names) -> Flow:
     """A die whose size was rolled. Smaller dice are scaled up to the least common multiple of the sizes."""
-    relations, size = planner.relations, t.fresh("%sides", flow.env, keep | {name})
+    relations, size = planner.relations, fresh("%sides", flow.env, keep | {name})
     flow = planner.compute(flow, size, node.sides, keep)
     sizes = contexts.occurring_numbers(planner, flow, node, size)
     if not sizes:
@@ -74,7 +75,7 @@ def one_by_one(planner: Planner, flow: Flow, node: t.Each | t.Pick) -> Node:
 
 
 def _drawn(node: t.Pick, steps: Node, most: int, surely: int) -> Node:
-    hand, rest = Var(t.fresh("%hand", node.free)), Var(t.fresh("%rest", node.free))
+    hand, rest = Var(fresh("%hand", node.free)), Var(fresh("%rest", node.free))
     chosen = apply("item", rest, t.Die(apply("count", rest)))
     draw = Let(rest.name, apply("minus", node.items, hand), apply("union", hand, chosen))
     result: Node = t.EMPTY

@@ -7,10 +7,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, cast
 
+from dicesql.core.binding import fresh, substitute
+from dicesql.core.ranges import Range
+from dicesql.core.tree import Node, Var, apply
+from dicesql.core.values import Value
 from dicesql.engine.columns import Layout, Shape, leaves, shape_of
 from dicesql.engine.steps import Step
-from dicesql.ranges import Range
-from dicesql.tree import Node, Value, Var, apply, fresh, substitute
 
 VALUE = "value"  # the one variable of a closed roll's table
 

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from dicesql import tree as t
-from dicesql.planner.algebra import minus
+from dicesql.core import tree as t
+from dicesql.core.tree import Const, Node, Var, apply
 from dicesql.planner.binomials import binomial_row
 from dicesql.planner.tables import VALUE, Flow, Table, over
-from dicesql.tree import Const, Node, Var, apply
+from dicesql.rewrite.algebra import minus
 
 if TYPE_CHECKING:
     from dicesql.planner.planner import Planner

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 
-from dicesql.errors import printable
-from dicesql.results.chart_data import Chart
-from dicesql.results.sheets import Page, Sheet, Style, for_readers, markdown_text, render
+from dicesql.core.errors import printable
+from dicesql.display.charts.data import Chart
+from dicesql.display.sheets import Page, Sheet, Style, for_readers, markdown_text, render
 
 STYLE = Style(bars=False)  # long tables are folded, as on a terminal
 

@@ -8,9 +8,9 @@ import secrets
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from dicesql.errors import DiceError
+from dicesql.core.errors import DiceError
+from dicesql.display.charts.data import Chart
 from dicesql.reports.document import Document
-from dicesql.results.chart_data import Chart
 
 _MARK = "<!-- Made by dicesql report"
 _PAGE_MARK = f"{_MARK}; edits are lost when it runs again. -->\n"
@@ -28,7 +28,7 @@ def _marked(chart: Chart, svg: str) -> str:
 
 
 def _drawn(chart: Chart) -> str:
-    from dicesql.results.drawing import image
+    from dicesql.display.charts.drawing import image
 
     svg = image(chart, "svg").decode().replace("\r\n", "\n")
     return _marked(chart, svg[svg.index("<svg") :])

@@ -7,15 +7,16 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
-from dicesql.errors import DiceError, shorten
+from dicesql.core.errors import DiceError, shorten
+from dicesql.display import pages, sweep_pages
+from dicesql.display.charts.choice import at_least_chart, chart_for
+from dicesql.display.charts.data import SERIES
+from dicesql.display.figures import Figure
+from dicesql.export.explaining import sql_of
 from dicesql.formulas.fits import Fit
 from dicesql.reports.document import STYLE, Document
-from dicesql.results import pages, sweep_pages
-from dicesql.results.chart_choice import at_least_chart, chart_for
-from dicesql.results.chart_data import SERIES
-from dicesql.results.distribution import Distribution
-from dicesql.results.figures import Figure
-from dicesql.results.sweep import SOURCE, Sweep
+from dicesql.results.grid import SOURCE, Grid
+from dicesql.results.odds import Odds
 
 Fitter = Callable[..., Fit]  # `fit`, with the caller's options
 _NAME = 60  # characters of a file's name
@@ -38,18 +39,19 @@ def add_formula(document: Document, found: Fit) -> None:
     document.code(str(found))
 
 
-def add_sql(document: Document, own: Distribution, summary: str = "The SQL that counts it") -> None:
+def add_sql(document: Document, own: Odds, summary: str = "The SQL that counts it") -> None:
+    sql = sql_of(own.program, own.settings, own.limits)
     with document.folded(summary):
-        if len(own.sql) > _SQL:
-            document.prose(f"It has {len(own.sql):,} characters, too many for this page. `dicesql sql` prints it.")
+        if len(sql) > _SQL:
+            document.prose(f"It has {len(sql):,} characters, too many for this page. `dicesql sql` prints it.")
         else:
-            document.code(own.sql, "sql")
+            document.code(sql, "sql")
 
 
-def _formula(document: Document, own: Distribution, fit: Fitter, over: dict[str, list[int]] | None = None) -> None:
+def _formula(document: Document, own: Odds, fit: Fitter, over: dict[str, list[int]] | None = None) -> None:
     if own.source == "-":
         document.prose("No formula is looked for in a roll from standard input.")
-    elif not own._numeric:
+    elif not own.numeric:
         document.prose("No formula is looked for, since the outcomes are not single numbers.")
     else:
         fixed = {name: value for name, value in own.params.items() if name.lower() not in map(str.lower, over or {})}
@@ -62,15 +64,15 @@ def _formula(document: Document, own: Distribution, fit: Fitter, over: dict[str,
             document.page([f"No formula: {refusal.message}."])
 
 
-def _family(sweep: Sweep) -> dict[str, list[int]] | None:
+def _family(sweep: Grid) -> dict[str, list[int]] | None:
     """The one parameter that is swept, if it takes enough whole values for a formula."""
-    names, rows = sweep._axes[0]
+    names, rows = sweep.axes[0]
     values = [row[0] for row in rows if isinstance(row[0], int)]
-    usable = len(sweep._axes) == len(names) == 1 and names != (SOURCE,) and len(values) == len(rows) > 4
+    usable = len(sweep.axes) == len(names) == 1 and names != (SOURCE,) and len(values) == len(rows) > 4
     return {names[0]: values} if usable else None
 
 
-def _one_roll(document: Document, sweep: Sweep, figures: Sequence[Figure], fit: Fitter) -> None:
+def _one_roll(document: Document, sweep: Grid, figures: Sequence[Figure], fit: Fitter) -> None:
     own = sweep[0]
     document.page(list(pages.heading(own)))
     document.chart("chart", chart_for(sweep, figures))
@@ -85,11 +87,11 @@ def _one_roll(document: Document, sweep: Sweep, figures: Sequence[Figure], fit: 
     add_sql(document, own)
 
 
-def _several_rolls(document: Document, sweep: Sweep, figures: Sequence[Figure], fit: Fitter) -> None:
+def _several_rolls(document: Document, sweep: Grid, figures: Sequence[Figure], fit: Fitter) -> None:
     document.page([*sweep_pages.sweep_heading(sweep)])
     chart, few = chart_for(sweep, figures), len(sweep) <= SERIES
     document.chart("chart", chart)
-    if few and not figures and all(own._numeric for own in sweep) and (second := at_least_chart(sweep)) != chart:
+    if few and not figures and all(own.numeric for own in sweep) and (second := at_least_chart(sweep)) != chart:
         document.chart("at-least", second)
     document.heading("Tables and statistics")
     if figures:
@@ -103,14 +105,14 @@ def _several_rolls(document: Document, sweep: Sweep, figures: Sequence[Figure], 
         _formula(document, sweep[0], fit, over)
     shown = len(sweep) if few else len({own.source for own in sweep})
     document.heading("Formulas and SQL" if few else "Formula and SQL for the first setting")
-    for title, own in zip(sweep._titles[:shown], sweep[:shown], strict=True):
+    for title, own in zip(sweep.titles[:shown], sweep[:shown], strict=True):
         document.heading(shorten(title, 100), 3)
         _formula(document, own, fit)
         add_sql(document, own)
 
 
-def roll_report(name: str, sweep: Sweep, figures: Sequence[Figure], fit: Fitter) -> Document:
-    titles = dict.fromkeys(shorten(own._answer.roll.title or own.source, 100) for own in sweep)
+def roll_report(name: str, sweep: Grid, figures: Sequence[Figure], fit: Fitter) -> Document:
+    titles = dict.fromkeys(shorten(own.program.title or own.source, 100) for own in sweep)
     document = Document(name, " against ".join(titles))
-    (_several_rolls if sweep._axes else _one_roll)(document, sweep, figures, fit)
+    (_several_rolls if sweep.axes else _one_roll)(document, sweep, figures, fit)
     return document

@@ -1,1 +1,1 @@
-"""A distribution, its statistics, and the ways to show it."""
+"""The answer to a roll: the internal `Odds` and `Grid`, and the public `Distribution` and `Sweep` over them."""

@@ -6,7 +6,7 @@ import math
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
-from dicesql.tree import Number
+from dicesql.core.values import Number
 
 _PRINTABLE_BITS = 14_000  # Python's str() refuses integers of more than 4300 digits; Decimal does not
 

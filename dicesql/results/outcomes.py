@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from dicesql.core.values import Record, Value
 from dicesql.results.numbers import exact_text
-from dicesql.tree import Record, Value
 
 # A number; a text; a sorted tuple for a Troll collection; a Pair; or a tuple with one of these for each result.
 Outcome: TypeAlias = Any

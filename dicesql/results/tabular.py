@@ -2,35 +2,41 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
+
+from dicesql.results.grid import Grid
 
 if TYPE_CHECKING:
     import os
 
     import duckdb
-
-    from dicesql.results.distribution import Distribution
-    from dicesql.results.sweep import Sweep
+    from matplotlib.figure import Figure
 
 
 class Tabular:
-    @property
-    def _result(self) -> Distribution | Sweep:
-        return cast("Distribution | Sweep", self)
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+
+    def plot(self) -> Figure:
+        """A Matplotlib figure."""
+        from dicesql.display.charts.choice import chart_for
+        from dicesql.display.charts.drawing import draw
+
+        return draw(chart_for(self._grid))
 
     def relation(self, connection: duckdb.DuckDBPyConnection | None = None) -> duckdb.DuckDBPyRelation:
         """The rows as a DuckDB relation, whose .df(), .pl() and .arrow() give pandas, Polars and Arrow."""
         from dicesql.database.tables import as_relation
 
-        return as_relation(self._result, connection)
+        return as_relation(self._grid, connection)
 
     def save(self, file: str | os.PathLike[str], name: str | None = None, *, replace: bool = False) -> str:
         """Store the rows as a table in a DuckDB file, and give the table's name."""
         from dicesql.database.saving import save
 
-        return save(self._result, file, name, replace)
+        return save(self._grid, file, name, replace)
 
     def _repr_html_(self) -> str:
-        from dicesql.results.notebook import as_html
+        from dicesql.display.notebook import as_html
 
-        return as_html(self._result)
+        return as_html(self._grid)

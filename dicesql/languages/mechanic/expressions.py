@@ -9,8 +9,11 @@ from functools import lru_cache, reduce
 
 from sqlglot import exp
 
-from dicesql import tree as t
-from dicesql.errors import DiceError, LimitError
+from dicesql.core import tree as t
+from dicesql.core.errors import DiceError, LimitError, Span
+from dicesql.core.limits import too_large
+from dicesql.core.tree import ONE, ZERO, Const, If, Node, apply
+from dicesql.core.values import Number, Value, exact
 from dicesql.languages.mechanic.lists import of_a_pool
 from dicesql.languages.mechanic.opaque import left_to_duckdb, whole_from_float
 from dicesql.languages.mechanic.typed import (
@@ -30,10 +33,7 @@ from dicesql.languages.mechanic.typed import (
     negated,
 )
 from dicesql.languages.mechanic.vetting import vetted
-from dicesql.languages.roll import open_terms
-from dicesql.limits import too_large
-from dicesql.operators import exact
-from dicesql.tree import ONE, ZERO, Const, If, Node, Span, apply
+from dicesql.languages.reading import TypeOf, open_terms
 
 Resolve = Callable[[Sequence[str], Span], Typed]
 Local = Mapping[str, Typed]
@@ -52,10 +52,10 @@ _BINARY = (
 )
 _ROUNDING = (exp.Floor, exp.Ceil, exp.Round, exp.Trunc)
 _LONGEST = 200_000  # nodes
-_BLANKS: dict[str, t.Value] = {TEXT: "", LIST: ()}
+_BLANKS: dict[str, Value] = {TEXT: "", LIST: ()}
 
 
-def lowered(sql: str, origin: str, resolve: Resolve) -> Typed:
+def lowered(sql: str, origin: str, resolve: Resolve, type_of: TypeOf) -> Typed:
     """Most lines read the same values in every setting of a sweep, so the last lowering of each is kept."""
     last, answers = _last_lowering(sql, origin), _Answers()
     if last:
@@ -69,7 +69,7 @@ def lowered(sql: str, origin: str, resolve: Resolve) -> Typed:
             answers[use] = resolve(parts, span)
         return answers[use]
 
-    value = _lowered(sql, origin, once)
+    value = _lowered(sql, origin, once, type_of)
     last[:] = [(answers, value)]
     return value
 
@@ -79,12 +79,12 @@ def _last_lowering(sql: str, origin: str) -> list[tuple[_Answers, Typed]]:
     return []
 
 
-def _lowered(sql: str, origin: str, resolve: Resolve) -> Typed:
+def _lowered(sql: str, origin: str, resolve: Resolve, type_of: TypeOf) -> Typed:
     parsed = vetted(sql, origin)
     for mark, node in enumerate(parsed.walk()):
         node.meta["dicesql"] = mark
     span = Span(sql, 0, len(sql), origin)
-    value = _Lowering(span, resolve).lower(parsed, {})
+    value = _Lowering(span, resolve, type_of).lower(parsed, {})
     if _written_out(value.holds, {}) > _LONGEST:
         raise LimitError("this expression is too involved", span, "give its parts names under [let]")
     return value
@@ -102,7 +102,7 @@ def blank(kind: str) -> Node:
     return Const(_BLANKS.get(kind, 0))
 
 
-def number(value: t.Number) -> Typed:
+def number(value: Number) -> Typed:
     return Typed(Const(exact(value)), INT if value.denominator == 1 else FRAC)
 
 
@@ -124,8 +124,8 @@ def _half_away(node: Node) -> Node:
 
 
 class _Lowering:
-    def __init__(self, span: Span, resolve: Resolve) -> None:
-        self.span, self.resolve = span, resolve
+    def __init__(self, span: Span, resolve: Resolve, type_of: TypeOf) -> None:
+        self.span, self.resolve, self.type_of = span, resolve, type_of
         self._known: dict[tuple[int, tuple[Node, ...]], Typed] = {}
 
     def lower(self, node: exp.Expr, local: Local) -> Typed:
@@ -135,7 +135,7 @@ class _Lowering:
             try:
                 found = self._known_form(node, local)
             except _Unusual:
-                found = left_to_duckdb(node, self.lower, local, self.span)
+                found = left_to_duckdb(node, self.lower, local, self.span, self.type_of)
                 if found.kind == RAW and isinstance(node, _ROUNDING) and not node.args.get("decimals"):
                     found = whole_from_float(found)
             self._known[mark] = found

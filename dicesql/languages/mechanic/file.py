@@ -11,10 +11,10 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from dicesql.errors import DiceError, shorten, unknown
+from dicesql.core.errors import DiceError, Span, shorten, unknown
+from dicesql.core.program import Param
 from dicesql.languages.files import SMART_QUOTE_HINT, SMART_QUOTES
-from dicesql.languages.roll import Param, as_param
-from dicesql.tree import Span
+from dicesql.languages.reading import as_param
 
 FORMAT = 1  # a file may say `format = 1`; one from a later version is refused instead of misread
 CLAIM_KEYS = ("ways", "probability", "at_least", "mean", "where", "about", "params", "only")

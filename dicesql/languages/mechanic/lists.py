@@ -6,10 +6,10 @@ from collections.abc import Mapping
 
 from sqlglot import exp
 
-from dicesql import tree as t
+from dicesql.core import tree as t
+from dicesql.core.tree import EMPTY, ZERO, If, Var, apply
 from dicesql.languages.mechanic.opaque import Lower
 from dicesql.languages.mechanic.typed import BOOL, INT, LIST, Typed, either
-from dicesql.tree import EMPTY, ZERO, If, Var, apply
 
 _FOLDS = {"length": "count", "arraysize": "count", "arraymax": "max", "arraymin": "min", "arraysum": "sum"}
 _FOLDS |= {"list_sum": "sum", "list_max": "max", "list_min": "min"}

@@ -10,20 +10,22 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
-from dicesql import ranges
-from dicesql import tree as t
-from dicesql.errors import DiceError, unknown
+from dicesql.core import ranges
+from dicesql.core import tree as t
+from dicesql.core.binding import fresh
+from dicesql.core.errors import DiceError, Span, unknown
+from dicesql.core.limits import LARGEST, Limits
+from dicesql.core.program import NULL_RESULT, RESULT, Param, Program
+from dicesql.core.tree import ONE, ZERO, Const, Let, Node, Var, apply
+from dicesql.core.values import Record, Value, exact
 from dicesql.languages.mechanic import typed
 from dicesql.languages.mechanic.expressions import blank, lowered, number
 from dicesql.languages.mechanic.file import PLAIN_FACE, Mechanic
 from dicesql.languages.mechanic.opaque import as_result
 from dicesql.languages.mechanic.typed import Typed, both, choice, either
 from dicesql.languages.notation import parser as notation
-from dicesql.languages.roll import NULL_RESULT, RESULT, Param, Roll, check_nesting
+from dicesql.languages.reading import TypeOf, check_nesting
 from dicesql.languages.troll import parser as troll
-from dicesql.limits import LARGEST, Limits
-from dicesql.operators import exact
-from dicesql.tree import ONE, ZERO, Const, Let, Node, Span, Var, apply
 
 _ACCEPTED = Var("%accepted")
 _NULL_HINT = "give each CASE an ELSE, or supply a value with COALESCE(..., 0)"
@@ -32,8 +34,9 @@ _NULL_HINT = "give each CASE an ELSE, or supply a value with COALESCE(..., 0)"
 class _Builder:
     """Collects bindings in order. `names` is what SQL may read, by lower-case name."""
 
-    def __init__(self, limits: Limits, functions: Mapping[str, t.Function]) -> None:
+    def __init__(self, limits: Limits, functions: Mapping[str, t.Function], type_of: TypeOf) -> None:
         self.limits = limits
+        self.type_of = type_of
         self.functions = dict(functions)
         self.ranges = ranges.Ranges(self.functions)
         self.env: dict[str, ranges.Range] = {}
@@ -41,11 +44,11 @@ class _Builder:
         self.names: dict[str, Typed] = {}
         self.symbols: dict[str, dict[str, Typed]] = {}
         self.rolled_params: dict[str, Node] = {}
-        self.rolls: dict[str, dict[t.Value, str]] = {}
+        self.rolls: dict[str, dict[Value, str]] = {}
 
     def bind(self, name: str, node: Node, kind: str) -> Var:
         check_nesting(len(self.bindings) + node.depth // 2, self.limits, node.span)
-        name = t.fresh(name, self.env)
+        name = fresh(name, self.env)
         self.env[name] = self.ranges.of(node, self.env)
         self.bindings.append((name, node, kind))
         return Var(name)
@@ -84,7 +87,7 @@ class _Builder:
         return Typed(self.bind(name, choice(null, blank(value.kind), value.node), value.kind), value.kind, null)
 
     def condition(self, sql: str, origin: str) -> Node:
-        test = lowered(sql, origin, self.resolve)
+        test = lowered(sql, origin, self.resolve, self.type_of)
         if test.kind not in typed.NUMBERS:
             raise DiceError("a condition must be true or false", Span(sql, 0, len(sql), origin))
         return test.holds
@@ -113,26 +116,34 @@ def _inside(bindings: Sequence[tuple[str, Node]], body: Node) -> Node:
     return body
 
 
-def conditioned(roll: Roll, given: str, limits: Limits) -> Roll:
+def conditioned(roll: Program, given: str, limits: Limits, type_of: TypeOf) -> Program:
     """A roll in notation or Troll, given a condition on its result."""
-    builder = _Builder(limits, roll.functions)
+    builder = _Builder(limits, roll.functions, type_of)
     result = builder.names[RESULT] = builder.roll(RESULT, roll.tree)
     tree = builder.wrapped(result.node, builder.condition(given, "--given"))
     return replace(roll, tree=tree, words=f"{roll.words}; given that {given}")
 
 
 def lower(
-    mechanic: Mechanic, source: str, params: Mapping[str, Param], given: str | None, only: str | None, limits: Limits
-) -> Roll:
-    builder, origin = _Builder(limits, {}), mechanic.origin
+    mechanic: Mechanic,
+    source: str,
+    params: Mapping[str, Param],
+    given: str | None,
+    only: str | None,
+    limits: Limits,
+    type_of: TypeOf,
+) -> Program:
+    builder, origin = _Builder(limits, {}, type_of), mechanic.origin
     usable = _parameters(builder, mechanic, params)
     shown = [rolled for name in mechanic.rolls for rolled in _roll(builder, mechanic, name, usable)]
     for name, sql in mechanic.lets.items():
-        builder.names[name.lower()] = builder.line(name, lowered(sql, f"{origin}, [let] {name}", builder.resolve))
+        builder.names[name.lower()] = builder.line(
+            name, lowered(sql, f"{origin}, [let] {name}", builder.resolve, type_of)
+        )
     results: dict[str, Typed] = {}
     for name, sql in mechanic.results.items():
         span = Span(sql, 0, len(sql), f"{origin}, [results] {name}")
-        results[name] = builder.line(name, as_result(lowered(sql, span.origin, builder.resolve), span))
+        results[name] = builder.line(name, as_result(lowered(sql, span.origin, builder.resolve, type_of), span))
         builder.names.setdefault(name.lower(), results[name])
     test = builder.condition(mechanic.given, f"{origin}, given") if mechanic.given else ONE
     builder.names |= {name.lower(): value for name, value in results.items()}
@@ -159,7 +170,7 @@ def lower(
     words = mechanic.about or _in_words(mechanic)
     words += f" Given that {given}." if given else ""
     order = {name: labels for name, labels in mechanic.order.items() if name in results}
-    return Roll(
+    return Program(
         source,
         "mechanic",
         tree,
@@ -248,7 +259,7 @@ def _symbol_pool(
     symbols = list(dict.fromkeys(symbol for face in faces for symbol in face)) or ["nothing"]
     units = [math.lcm(*[face[symbol].denominator for face in faces if symbol in face]) for symbol in symbols]
     records = [
-        t.Record(tuple(exact(face.get(s, 0) * unit) for s, unit in zip(symbols, units, strict=True))) for face in faces
+        Record(tuple(exact(face.get(s, 0) * unit) for s, unit in zip(symbols, units, strict=True))) for face in faces
     ]
     node = t.Many(
         count,

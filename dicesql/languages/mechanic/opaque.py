@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 
 from sqlglot import exp
 
-from dicesql.engine.columns import quote
-from dicesql.engine.session import Session
-from dicesql.errors import DiceError, LimitError
+from dicesql.core.errors import DiceError, LimitError, Span
+from dicesql.core.quoting import quote
+from dicesql.core.tree import ZERO, Const, Node, Opaque
 from dicesql.languages.mechanic.typed import BOOL, FRAC, INT, LIST, NULL, OTHER, RAW, TEXT, Typed, as_whole, either
-from dicesql.tree import ZERO, Const, Node, Opaque, Span
+from dicesql.languages.reading import TypeOf
 
 _TYPES = {INT: "BIGINT", FRAC: "DOUBLE", BOOL: "BOOLEAN", TEXT: "VARCHAR", LIST: "BIGINT[]"}
 _WHOLE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?")
@@ -23,12 +22,6 @@ _FLOATING = frozenset(
 )
 _KEPT = (exp.Identifier, exp.Var, exp.Slice, exp.Lambda, exp.Comprehension)
 Lower = Callable[[exp.Expr, Mapping[str, Typed]], Typed]
-
-
-@lru_cache(maxsize=1024)
-def _type_of(probe: str) -> str:
-    with Session() as session:
-        return str(session.fetch(f"DESCRIBE {probe}")[0][1])
 
 
 def _argument(value: Typed, whole: str) -> tuple[Node, str, str]:
@@ -70,7 +63,9 @@ def _wants_floats(expression: exp.Expr, arguments: list[Typed]) -> bool:
     return named.lower() in _FLOATING or any(argument.type in ("DOUBLE", "FLOAT") for argument in arguments)
 
 
-def left_to_duckdb(expression: exp.Expr, lower: Lower, local: Mapping[str, Typed], span: Span) -> Typed:
+def left_to_duckdb(
+    expression: exp.Expr, lower: Lower, local: Mapping[str, Typed], span: Span, type_of: TypeOf
+) -> Typed:
     arguments: list[Typed] = []
     template = expression.copy()
 
@@ -112,7 +107,7 @@ def left_to_duckdb(expression: exp.Expr, lower: Lower, local: Mapping[str, Typed
         passed = [Typed(value.node, LIST) if index in listed else value for index, value in enumerate(arguments)]
         for whole in ("BIGINT", "INTEGER"):  # a few functions take nothing wider than the second
             try:
-                return _typed(text, passed, whole, span)
+                return _typed(text, passed, whole, span, type_of)
             except LimitError:
                 raise
             except DiceError as error:
@@ -120,7 +115,7 @@ def left_to_duckdb(expression: exp.Expr, lower: Lower, local: Mapping[str, Typed
     raise DiceError(failures[0], span)
 
 
-def _typed(text: str, arguments: list[Typed], whole: str, span: Span) -> Typed:
+def _typed(text: str, arguments: list[Typed], whole: str, span: Span, type_of: TypeOf) -> Typed:
     pieces, probe, columns = [""], "", ["1"]
     nodes: list[Node] = []
     shapes: list[str] = []
@@ -136,7 +131,7 @@ def _typed(text: str, arguments: list[Typed], whole: str, span: Span) -> Typed:
         nodes, shapes, pieces = [*nodes, node], [*shapes, shape], [*pieces, ""]
         columns.append(f"CAST(NULL AS {type_}) AS a{index}")
         probe += f"a{index}"
-    type_ = _type_of(f"SELECT {probe} FROM (SELECT {', '.join(columns)})")
+    type_ = type_of(f"SELECT {probe} FROM (SELECT {', '.join(columns)})")
     raw = Opaque(tuple(pieces), tuple(nodes), tuple(shapes), RAW, span=span)
     kind = _kind_of(type_)
     return Typed(raw.but(shape=kind), kind, around("(", raw, " IS NULL)", BOOL), raw, type_)

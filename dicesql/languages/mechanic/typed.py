@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dicesql.limits import LARGEST
-from dicesql.tree import ONE, ZERO, If, Node, Span, checked
+from dicesql.core.errors import Span
+from dicesql.core.limits import LARGEST
+from dicesql.core.tree import ONE, ZERO, If, Node, checked
 
 # RAW is any other SQL type, which only further SQL can use. OTHER is a Troll value that SQL cannot look into.
 INT, FRAC, BOOL, TEXT, LIST, NULL, RAW, OTHER = "int", "frac", "bool", "text", "list", "null", "raw", "other"

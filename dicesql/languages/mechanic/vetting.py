@@ -10,9 +10,8 @@ import sqlglot
 from sqlglot import TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
 
-from dicesql.errors import DiceError, nearest, shorten
+from dicesql.core.errors import DiceError, Span, nearest, shorten
 from dicesql.languages.files import SMART_QUOTE_HINT, SMART_QUOTES
-from dicesql.tree import Span
 
 # Functions whose result depends on their arguments alone. The list and text families are matched by prefix below.
 FUNCTIONS = frozenset(

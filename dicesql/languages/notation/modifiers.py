@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from dicesql.core.errors import Span
+from dicesql.core.limits import Limits
+from dicesql.core.operators import COMPARISONS
 from dicesql.languages.notation.text import NUMBER, Text
-from dicesql.languages.roll import check_nesting
-from dicesql.limits import Limits
-from dicesql.operators import COMPARISONS
-from dicesql.tree import Span
+from dicesql.languages.reading import check_nesting
 
 OP = re.compile(r"<=|>=|<>|==|<|>|=")
 DICE_AHEAD = re.compile(rf"d(?:[0-9%{{({NUMBER}]|f(?![0-9<>={NUMBER}]))")

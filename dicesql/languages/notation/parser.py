@@ -9,16 +9,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
-from dicesql import tree as t
-from dicesql.errors import DiceError, nearest
+from dicesql.core import tree as t
+from dicesql.core.errors import DiceError, Span, nearest
+from dicesql.core.limits import Limits
+from dicesql.core.program import Param
+from dicesql.core.ranges import Env, Range, Ranges
+from dicesql.core.tree import Const, Node, Var, apply
+from dicesql.core.values import exact
 from dicesql.languages.notation.modifiers import OP, OP_WORDS, WINDOWS, Modifier, ModifierReader, meaning
 from dicesql.languages.notation.pools import Pool, ranked, sample
 from dicesql.languages.notation.text import NUMBER, ROLLED, Text
-from dicesql.languages.roll import Param, check_nesting, whole_number
-from dicesql.limits import Limits
-from dicesql.operators import exact
-from dicesql.ranges import Env, Range, Ranges
-from dicesql.tree import Const, Node, Var, apply
+from dicesql.languages.reading import check_nesting, whole_number
 
 DIALECTS = ("notation", "roll20", "foundry")
 _FUNCTIONS = {"min": "the lowest of", "max": "the highest of", "abs": "the absolute value of"}
@@ -337,7 +338,7 @@ class _Parser:
         fractions = any(r.kind == "fraction" for r in known)
         return Part(ranked(nodes, keeps, score) if fractions else pool.worth(score), ", ".join(pool.words))
 
-    def pooled(self, member: Part, keeps: bool, span: t.Span) -> Pool:
+    def pooled(self, member: Part, keeps: bool, span: Span) -> Pool:
         """The dice of a group's only member, as one pool."""
         pools, bonus = member.pools or [], member.bonus or 0
         if keeps and (not pools or member.bonus is not None):

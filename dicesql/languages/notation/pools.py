@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 
-from dicesql import tree as t
-from dicesql.errors import DiceError
+from dicesql.core import tree as t
+from dicesql.core.errors import DiceError, Span
+from dicesql.core.tree import ONE, ZERO, Const, If, Let, Node, Var, apply
 from dicesql.languages.notation.modifiers import EXPLOSIONS, WINDOWS, Modifier, Point
-from dicesql.tree import ONE, ZERO, Const, If, Let, Node, Var, apply
 
 _DIE, _THROW = Var("%die"), Var("%throw")
 _EXPLODING = frozenset(EXPLOSIONS.values())
@@ -54,7 +54,7 @@ class Pool:
     name: str
     dialect: str
     values: set[int]
-    span: t.Span
+    span: Span
     die: Node = ZERO
     faces: set[int] = field(default_factory=set)
     top: Node = ZERO

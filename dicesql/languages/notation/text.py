@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from dicesql.errors import DiceError, nearest, shorten
-from dicesql.languages.roll import Param, whole_number
-from dicesql.tree import Span, Var
+from dicesql.core.errors import DiceError, Span, nearest, shorten
+from dicesql.core.program import Param
+from dicesql.core.tree import Var
+from dicesql.languages.reading import whole_number
 
 NUMBER, ROLLED = "\ue000", "\ue001"  # stand for a parameter that is a whole number, and for an earlier roll
 _SPELLINGS = {"−": "-", "–": "-", "×": "*", "÷": "/", "≥": ">=", "≤": "<=", "[[": "(", "]]": ")"}

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from functools import reduce
 
-from dicesql import tree as t
-from dicesql.languages.roll import open_terms
-from dicesql.tree import EMPTY, ONE, ZERO, Const, If, Let, Node, Span, Var, apply
+from dicesql.core import tree as t
+from dicesql.core.errors import Span
+from dicesql.core.tree import EMPTY, ONE, ZERO, Const, If, Let, Node, Var, apply
+from dicesql.languages.reading import open_terms
 
 TEXT_OPS = {"||": "beside", "|>": "above_left", "<|": "above_right", "<>": "above_centre"}
 FILTERS = ("=", "=/=", "<", ">", "<=", ">=")

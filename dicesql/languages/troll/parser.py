@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from fractions import Fraction
 
-from dicesql import tree as t
-from dicesql.errors import DiceError, nearest
-from dicesql.languages.roll import check_nesting, whole_number
+from dicesql.core import tree as t
+from dicesql.core.errors import DiceError, Span, nearest
+from dicesql.core.limits import Limits
+from dicesql.core.tree import Const, Function, Node, Var, apply
+from dicesql.core.values import Value
+from dicesql.languages.reading import check_nesting, whole_number
 from dicesql.languages.troll import forms
 from dicesql.languages.troll.tokens import RESERVED, Token, tokens
-from dicesql.limits import Limits
-from dicesql.tree import Const, Function, Node, Span, Var, apply
 
 # For each infix operator: how tightly it binds, and the loosest level that its right operand takes in.
 _INFIX = dict.fromkeys(forms.TEXT_OPS, (2, 2)) | {"..": (3, 4), "@": (5, 5), "&": (5, 5), "+": (6, 7), "-": (6, 7)}
@@ -276,7 +277,7 @@ class _Parser:
                 raise DiceError("? needs a chance below 1 after it", self.next.span, "as in ?0.25")
             digits = self.tokens[self.at - 1].text[2:].rstrip("0")
             chance = Fraction(*[whole_number(part, self.since(start)) for part in (digits, "1" + "0" * len(digits))])
-            faces: list[tuple[t.Value, int]] = [((), chance.denominator - chance.numerator), (1, chance.numerator)]
+            faces: list[tuple[Value, int]] = [((), chance.denominator - chance.numerator), (1, chance.numerator)]
             return t.Faces(tuple(face for face in faces if face[1]), span=self.since(start))
         if token.kind == "(":
             inner = self.expression()

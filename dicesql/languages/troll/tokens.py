@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from dicesql.errors import DiceError
+from dicesql.core.errors import DiceError, Span
 from dicesql.languages.files import SMART_QUOTE_HINT, SMART_QUOTES
-from dicesql.tree import Span
 
 RESERVED = frozenset(
     """d D z Z U sum count min max minimal maximal median least largest choose different pick keep drop sgn mod if then

@@ -6,10 +6,10 @@ import re
 from functools import lru_cache
 from itertools import accumulate
 
-from dicesql import tree as t
-from dicesql.errors import shorten
+from dicesql.core import tree as t
+from dicesql.core.errors import shorten
+from dicesql.core.operators import text_of
 from dicesql.languages.notation.modifiers import OP_WORDS
-from dicesql.operators import text_of
 
 _LONGEST = 300
 _JOINING = re.compile(r"[,;] | (plus|minus|times|divided|modulo|and|to|are|for|with|from|above|beside|rolls) ")

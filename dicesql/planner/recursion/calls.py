@@ -6,16 +6,18 @@ import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from dicesql import tree as t
-from dicesql.errors import DiceError
+from dicesql.core import tree as t
+from dicesql.core.binding import fresh, substitute
+from dicesql.core.errors import DiceError
+from dicesql.core.ranges import NEVER
+from dicesql.core.tree import Const
+from dicesql.core.values import Value
 from dicesql.planner import contexts
 from dicesql.planner.loops import Endless
 from dicesql.planner.recursion.chains import ONLY_CALLS_ITSELF, Chain
 from dicesql.planner.recursion.states import States
-from dicesql.planner.recursion.tail_form import NotTail, TailForm
 from dicesql.planner.tables import Flow, Table
-from dicesql.ranges import NEVER
-from dicesql.tree import Const, Value
+from dicesql.rewrite.tail_form import NotTail, TailForm
 
 if TYPE_CHECKING:
     from dicesql.planner.planner import Names, Planner
@@ -47,7 +49,7 @@ class Calls:
 
     def bind(self, flow: Flow, name: str, node: t.Call, keep: Names) -> Flow:
         planner = self.planner
-        args = [t.fresh(f"%given{index}", flow.env, keep | {name}) for index in range(len(node.args))]
+        args = [fresh(f"%given{index}", flow.env, keep | {name}) for index in range(len(node.args))]
         given = planner.relations.select(
             flow, dict(zip(args, node.args, strict=True)), keep, "arguments", "The arguments."
         )
@@ -128,7 +130,7 @@ class Calls:
                 stack.pop()
                 continue
             params, body, _ = planner.rewriter.functions[call[0]]
-            body = t.substitute(body, {name: Const(value) for name, value in zip(params, call[1], strict=True)})
+            body = substitute(body, {name: Const(value) for name, value in zip(params, call[1], strict=True)})
             self.remaining = depth - 1
             try:
                 table = planner.closed(planner.rewriter.rewrite(body, {}))

@@ -5,22 +5,22 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dicesql import tree as t
+from dicesql.core import tree as t
+from dicesql.core.errors import DiceError, LimitError
+from dicesql.core.operators import identity, text_of
+from dicesql.core.ranges import folded, hull, number, of_value
+from dicesql.core.tree import ONE, ZERO, Const, If, Var, apply
 from dicesql.engine.columns import INT
 from dicesql.engine.steps import Step
 from dicesql.engine.weights import DOUBLE
-from dicesql.errors import DiceError, LimitError
-from dicesql.operators import identity, text_of
 from dicesql.planner import contexts
-from dicesql.planner.algebra import accumulator, combine
 from dicesql.planner.binomials import powers
 from dicesql.planner.loops import LOOP, Endless
 from dicesql.planner.recursion import graph
 from dicesql.planner.recursion.elimination import solved
 from dicesql.planner.recursion.states import State, States
 from dicesql.planner.tables import Flow, Table, over
-from dicesql.ranges import folded, hull, number, of_value
-from dicesql.tree import ONE, ZERO, Const, If, Var, apply
+from dicesql.rewrite.algebra import accumulator, combine
 
 if TYPE_CHECKING:
     from dicesql.planner.planner import Names, Planner

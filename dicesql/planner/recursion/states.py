@@ -5,16 +5,17 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dicesql import tree as t
+from dicesql.core import tree as t
+from dicesql.core.errors import DiceError, Span
+from dicesql.core.operators import identity
+from dicesql.core.ranges import RECORD, TEXT, WHOLE, Range, number
+from dicesql.core.tree import Const, Var, apply
+from dicesql.core.values import Value
 from dicesql.engine import columns as c
 from dicesql.engine.steps import Step
-from dicesql.errors import DiceError
-from dicesql.operators import identity
 from dicesql.planner.reading import NotYetKnown
-from dicesql.planner.recursion.tail_form import DONE, FUNCTION, TailForm
 from dicesql.planner.tables import VALUE, Flow, Table
-from dicesql.ranges import RECORD, TEXT, WHOLE, Range, number
-from dicesql.tree import Const, Value, Var, apply
+from dicesql.rewrite.tail_form import DONE, FUNCTION, TailForm
 
 if TYPE_CHECKING:
     from dicesql.planner.planner import Planner
@@ -37,7 +38,7 @@ def _shape(known: Range) -> c.Shape:
 
 
 class States:
-    def __init__(self, planner: Planner, form: TailForm, span: t.Span | None) -> None:
+    def __init__(self, planner: Planner, form: TailForm, span: Span | None) -> None:
         self.planner, self.form, self.span = planner, form, span
         self.moves: dict[State, Moves] = {}
         self.stages: list[Step] = []

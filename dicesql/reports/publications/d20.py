@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dicesql.commands.fitting import check, fit
-from dicesql.commands.running import run
+from dicesql.display import pages
+from dicesql.display.charts.choice import at_least_chart, chart_for
+from dicesql.formulas.fitting import check, fit
 from dicesql.reports.document import STYLE, Document
 from dicesql.reports.publications.shared import named, published
 from dicesql.reports.rolls import add_formula, add_sql
-from dicesql.results import numbers, pages
-from dicesql.results.chart_choice import at_least_chart, chart_for
-from dicesql.results.distribution import Distribution
+from dicesql.results import numbers
+from dicesql.results.odds import Odds
+from dicesql.solve.running import odds_of
 
 SUMMARY = "Six tables of counts and their formulas, from the article whose method dicesql uses"
 # The article's total, its count for a roll of 1 where that is a special case, and its formula for the rest.
@@ -25,7 +26,7 @@ _FORMULAS = {
 }
 
 
-def _formula_row(document: Document, name: str, own: Distribution) -> list[object]:
+def _formula_row(document: Document, name: str, own: Odds) -> list[object]:
     total, first, formula = _FORMULAS[name]
     holds = check(name, ways=formula, where=None if first is None else "n >= 2").holds
     verdict = document.verdict(holds and own.total == total and first in (None, own.ways.get(1)))
@@ -33,9 +34,9 @@ def _formula_row(document: Document, name: str, own: Distribution) -> list[objec
     return [f"`{name}`", f"{theirs}, out of {total}", f"{fit(name).as_text()}, out of {own.total}", verdict]
 
 
-def _section(document: Document, name: str, own: Distribution, counts: list[int]) -> None:
-    document.heading(own._answer.roll.title)
-    document.page([own.rule])
+def _section(document: Document, name: str, own: Odds, counts: list[int]) -> None:
+    document.heading(own.program.title)
+    document.page([own.program.words])
     rows = []
     for outcome, theirs in enumerate(counts, 1):
         ours, chances = own.ways.get(outcome, 0), map(numbers.chance, (own.probability(outcome), own.at_least(outcome)))
@@ -48,7 +49,7 @@ def _section(document: Document, name: str, own: Distribution, counts: list[int]
 
 
 def report() -> Document:
-    document, rolls = Document("d20-article", "Six ways to roll a d20"), {name: run(name) for name in _FORMULAS}
+    document, rolls = Document("d20-article", "Six ways to roll a d20"), {name: odds_of(name) for name in _FORMULAS}
     document.prose(
         "[Using SQL to derive dice distributions in D&D]"
         "(https://seanstuber.com/2025/07/29/using-sql-to-derive-dice-distributions-in-dnd) (seanstuber.com, 2025) "

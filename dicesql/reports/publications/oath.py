@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dicesql.commands.fitting import check
-from dicesql.commands.running import run
-from dicesql.commands.sweeping import sweep
+from dicesql.display import pages, sweep_pages
+from dicesql.display.charts.choice import at_least_chart, chart_for
+from dicesql.display.figures import Figure
+from dicesql.display.sheets import markdown_text
+from dicesql.formulas.fitting import check
 from dicesql.reports.document import STYLE, Document
 from dicesql.reports.rolls import add_sql
-from dicesql.results import pages, sweep_pages
-from dicesql.results.chart_choice import at_least_chart, chart_for
-from dicesql.results.figures import Figure
-from dicesql.results.sheets import markdown_text
-from dicesql.results.sweep import Sweep
+from dicesql.results.grid import Grid
+from dicesql.solve.running import odds_of
+from dicesql.solve.sweeping import grid_of
 
 SUMMARY = "The paper's formulas for defence, attack and skulls; with a table of battle odds"
 _POOL = 4  # the attack dice in the joint table
@@ -37,7 +37,7 @@ def _defence(document: Document) -> None:
         "A defence die has two blanks, two single shields, a pair of shields, and a face that doubles. "
         "The shields are added, and the sum is doubled once for each doubling face."
     )
-    pools = sweep("oath_defence", {"dice": range(1, 6)})
+    pools = grid_of("oath_defence", {"dice": range(1, 6)})
     document.chart("defence", at_least_chart(pools))
     document.page(sweep_pages.sweep_body(pools, STYLE))
     document.prose("For $n$ dice and an odd $\\ell$, the paper gives")
@@ -57,12 +57,12 @@ def _attack(document: Document) -> None:
         "An attack die has three half swords, two whole swords, and a face with two swords and a skull. "
         "The swords are added and rounded down; each skull costs the attacker a warband."
     )
-    pools = sweep("oath_attack", {"dice": range(1, 6)}, only="swords")
+    pools = grid_of("oath_attack", {"dice": range(1, 6)}, only="swords")
     document.chart("attack", at_least_chart(pools))
     document.page(sweep_pages.sweep_body(pools, STYLE))
     document.heading(f"Swords and skulls together, on {_POOL} dice", 3)
-    joint = run("oath_attack", {"dice": _POOL})
-    document.chart("joint", chart_for(Sweep([], [joint])))
+    joint = odds_of("oath_attack", {"dice": _POOL})
+    document.chart("joint", chart_for(Grid([], [joint])))
     document.page([*pages.tables(joint, STYLE), *pages.statistics(joint, STYLE)])
     add_sql(document, joint)
     document.heading("The paper's formulas", 3)
@@ -82,7 +82,10 @@ def _battles(document: Document) -> None:
         "warbands and no sacrifice. Add `-p warbands=2` for two defending warbands."
     )
     document.code("dicesql run oath_battle -p attack=1..10 -p defence=1..6 --only margin --at-least 1", "sh")
-    battles, win = sweep("oath_battle", {"attack": "1..10", "defence": "1..6"}, only="margin"), [Figure("at_least", 1)]
+    battles, win = (
+        grid_of("oath_battle", {"attack": "1..10", "defence": "1..6"}, only="margin"),
+        [Figure("at_least", 1)],
+    )
     chart = chart_for(battles, win)
     measure = replace(chart.measure, label="chance that the attack wins")
     document.chart("battles", replace(chart, title="Oath: attack dice against defence dice", measure=measure))

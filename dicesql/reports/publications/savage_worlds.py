@@ -8,19 +8,19 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import combinations
 
-from dicesql.commands.sweeping import sweep
+from dicesql.display.charts.choice import chart_for
+from dicesql.display.figures import Figure
 from dicesql.reports.document import Document
 from dicesql.reports.publications.shared import compare_figures, exact, named, published
 from dicesql.reports.rolls import add_sql
 from dicesql.results import numbers
-from dicesql.results.chart_choice import chart_for
-from dicesql.results.distribution import Distribution
-from dicesql.results.figures import Figure
+from dicesql.results.odds import Odds
+from dicesql.solve.sweeping import grid_of
 
 SUMMARY = "Two charts of 100 values each, the worked example, and where a smaller die does better"
 _SIDES = (4, 6, 8, 10, 12)
 _PLACES = 9
-Dice = dict[int, Distribution]
+Dice = dict[int, Odds]
 
 
 def _rounded(chance: Fraction) -> Decimal:
@@ -81,7 +81,7 @@ def _smaller_dice(document: Document, trait: Dice, wild: Dice) -> None:
 def report() -> Document:
     document = Document("savage-worlds", "Savage Worlds trait and wild dice")
     trait, wild = (
-        dict(zip(_SIDES, sweep(name, {"sides": _SIDES}), strict=True)) for name in ("savage_trait", "savage_wild")
+        dict(zip(_SIDES, grid_of(name, {"sides": _SIDES}), strict=True)) for name in ("savage_trait", "savage_wild")
     )
     document.prose(
         "In Savage Worlds a trait die that shows its top face is rolled again and added, without limit. A leading "

@@ -10,17 +10,17 @@ from typing import Any
 
 from dicesql.reports.document import Document
 from dicesql.results import numbers
-from dicesql.results.distribution import Distribution
-from dicesql.results.sweep import SOURCE, Axis, Sweep
+from dicesql.results.grid import SOURCE, Axis, Grid
+from dicesql.results.odds import Odds
 
 
 def published(section: str) -> Any:
     return tomllib.loads(files("dicesql.reports").joinpath("published.toml").read_text("utf-8"))[section]
 
 
-def named(distributions: dict[str, Distribution]) -> Sweep:
+def named(distributions: dict[str, Odds]) -> Grid:
     """For a chart with these names in its legend."""
-    return Sweep([Axis((SOURCE,), [(name,) for name in distributions])], list(distributions.values()))
+    return Grid([Axis((SOURCE,), [(name,) for name in distributions])], list(distributions.values()))
 
 
 def exact(value: Fraction | None) -> str:

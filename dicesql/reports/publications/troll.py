@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from dicesql.commands.explaining import explain
-from dicesql.commands.rolling import roll
-from dicesql.commands.running import run
+from dicesql.display import pages
+from dicesql.display.charts.choice import chart_for
+from dicesql.export.explaining import explain
 from dicesql.reports.document import STYLE, Document
 from dicesql.reports.publications.shared import compare_figures
 from dicesql.reports.rolls import add_sql
-from dicesql.results import pages
-from dicesql.results.chart_choice import chart_for
-from dicesql.results.distribution import Distribution
-from dicesql.results.sweep import Sweep
+from dicesql.results.grid import Grid
+from dicesql.results.odds import Odds
+from dicesql.solve.rolling import roll
+from dicesql.solve.running import odds_of
 
 SUMMARY = "Every program on the slides, rolled at random and counted in two ways"
 _ROLLS = 200
@@ -45,17 +45,17 @@ _PROGRAMS = (
 )
 
 
-def _alike(first: Distribution, second: Distribution) -> bool:
+def _alike(first: Odds, second: Odds) -> bool:
     return all(first.probability(outcome) == second.probability(outcome) for outcome in {*first.ways, *second.ways})
 
 
-def _second_count(program: Program, own: Distribution) -> tuple[str, bool]:
+def _second_count(program: Program, own: Odds) -> tuple[str, bool]:
     if program.twin:
         return f"`{program.twin}`", _alike(
-            own, run(program.twin, lang="foundry", method="auto" if own.tail else "enumerate")
+            own, odds_of(program.twin, lang="foundry", method="auto" if own.tail else "enumerate")
         )
     text = program.smaller or program.text
-    same = _alike(run(text, lang="troll"), run(text, lang="troll", method="enumerate"))
+    same = _alike(odds_of(text, lang="troll"), odds_of(text, lang="troll", method="enumerate"))
     return "the plain cross join" + (", with five dice" if program.smaller else ""), same
 
 
@@ -72,7 +72,7 @@ def report() -> Document:
     rows, counted = [], []
     for program in _PROGRAMS:
         params = {} if program.size is None else {"N": program.size}
-        counted.append(own := run(program.text, params, lang="troll"))
+        counted.append(own := odds_of(program.text, params, lang="troll"))
         plan = explain(program.text, params, lang="troll")
         strategies = plan.partition("\nStrategies: ")[2].partition(".\n")[0]
         against, same = _second_count(program, own)
@@ -80,14 +80,14 @@ def report() -> Document:
         rows.append([f"`{program.text}`", strategies, against, document.verdict(same), document.verdict(possible)])
     document.table(["Program", "Strategy", "Counted again as", "Second count", "Rolls"], rows, texts=5)
     document.prose("The one distribution that the slides do print, as an example of the form, is that of `sum 2d2`:")
-    coins, shown = run("sum 2d2", lang="troll"), {2: "0.25", 3: "0.5", 4: "0.25"}
+    coins, shown = odds_of("sum 2d2", lang="troll"), {2: "0.25", 3: "0.5", 4: "0.25"}
     compare_figures(document, [(f"Chance of {n}", p, coins.probability(n)) for n, p in shown.items()])
     for program, own, row in zip(_PROGRAMS, counted, rows, strict=True):
         document.heading(program.title)
         document.code(program.text)
-        document.page([f"{f'With N = {program.size}: ' if program.size else 'In words: '}{own.rule}."])
+        document.page([f"{f'With N = {program.size}: ' if program.size else 'In words: '}{own.program.words}."])
         document.prose(f"Strategy: {row[1]}.")
-        document.chart(program.name, chart_for(Sweep([], [own])))
+        document.chart(program.name, chart_for(Grid([], [own])))
         document.page([*pages.statistics(own, STYLE), *pages.caveats([own])])
         with document.folded("The table"):
             document.page(pages.tables(own, STYLE))

@@ -7,16 +7,16 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
-from dicesql.commands.running import run
-from dicesql.commands.sweeping import sweep
-from dicesql.errors import DiceError
+from dicesql.core.errors import DiceError
+from dicesql.display.charts.choice import chart_for
+from dicesql.display.charts.data import Lines, Measure, Scale
+from dicesql.display.sheets import markdown_text
 from dicesql.reports.document import Document
 from dicesql.reports.publications.shared import compare_figures, exact, named
 from dicesql.reports.rolls import add_sql
 from dicesql.results import numbers
-from dicesql.results.chart_choice import chart_for
-from dicesql.results.chart_data import Lines, Measure, Scale
-from dicesql.results.sheets import markdown_text
+from dicesql.solve.running import odds_of
+from dicesql.solve.sweeping import grid_of
 
 SUMMARY = "The means 54/5 and 42/5, the fumble, and the theorem and its limits"
 _DICE, _SIDES = (2, 3, 4, 5, 6), (2, 3, 4, 6, 8, 10, 12)
@@ -27,7 +27,7 @@ Means = dict[tuple[int, int], Fraction]
 
 def _means(dice: Sequence[int], sides: Sequence[int]) -> Means:
     """A mean is exact however few outcomes are listed, so a wide tolerance only saves time."""
-    found = sweep("tunnels_trolls", {"dice": dice, "sides": sides}, tolerance=0.01)
+    found = grid_of("tunnels_trolls", {"dice": dice, "sides": sides}, tolerance=0.01)
     settings = [(count, size) for count in dice for size in sides]
     return {setting: own.mean for setting, own in zip(settings, found, strict=True) if own.mean is not None}
 
@@ -82,7 +82,7 @@ def _trivial_cases(document: Document) -> None:
         ("One-sided dice", {"sides": 1}, "infinite"),
     ):
         try:
-            ours = exact(run("tunnels_trolls", params).mean)
+            ours = exact(odds_of("tunnels_trolls", params).mean)
         except DiceError as refusal:
             ours = f"refused: {markdown_text(refusal.message)}"
         rows.append(
@@ -100,10 +100,14 @@ def report() -> Document:
         "(https://doi.org/10.13164/ma.2018.09) (Mathematics for Applications 7, 2018, pages 111 to 116).",
         "dicesql counts one throw and sums the series of repeats, so its means are exact though the roll has no end.",
     )
-    three, two, plain = run("tunnels_trolls"), run("tunnels_trolls_save"), {s: run(s) for s in ("3d6", "2d6")}
+    three, two, plain = (
+        odds_of("tunnels_trolls"),
+        odds_of("tunnels_trolls_save"),
+        {s: odds_of(s) for s in ("3d6", "2d6")},
+    )
     chart = chart_for(named({"characteristic": three, "saving roll": two, **{f"plain {s}": plain[s] for s in plain}}))
     document.chart("chances", replace(chart, title="Tunnels & Trolls: matching dice roll on"))
-    fumbled = run("tunnels_trolls_save", {"fumble": 1}).mean
+    fumbled = odds_of("tunnels_trolls_save", {"fumble": 1}).mean
     lost = None if two.mean is None or fumbled is None else two.mean - fumbled
     document.heading("The means")
     compare_figures(

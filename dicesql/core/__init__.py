@@ -1,0 +1,1 @@
+"""The tree, what its operators mean, and what is known of it before any die is rolled."""

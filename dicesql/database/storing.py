@@ -1,0 +1,93 @@
+"""`build`, `shell` and `query`: the odds as a database."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import warnings
+from contextlib import suppress
+from typing import TypedDict, Unpack, cast
+
+import duckdb
+
+from dicesql.core.errors import DiceError, printable
+from dicesql.core.limits import Limits
+from dicesql.database import building, files, querying
+from dicesql.solve.request import Options, request_for
+
+DEFAULT_FILE = "dice.duckdb"
+_GREETING = """Try these, and .tables to see the rest:
+  FROM advantage_lucky;
+  FROM keep_highest(4, 6, 3);
+  SELECT n, at_least FROM range(3, 9) AS pools(n), successes(n, 10, 8) WHERE result = 3 ORDER BY n;"""
+
+
+class QueryOptions(TypedDict, total=False):
+    """They apply to every roll in the query."""
+
+    lang: str | None
+    tolerance: float
+    depth: int | None
+    method: str
+    approximate: bool
+    limits: Limits | None
+
+
+def build(file: str | os.PathLike[str], *, replace: bool = False) -> None:
+    """Write the catalogue, its formulas and the dice macros to a DuckDB file, beside any tables that it has.
+
+    A table or macro of yours that is in the way is an error, unless `replace` is set.
+    """
+    building.build(files.path_of(file), "replace" if replace else "refuse")
+
+
+def shell(file: str | os.PathLike[str] = DEFAULT_FILE) -> int:
+    """Open the DuckDB shell on a database, building it on first use. Gives the shell's exit status."""
+    path = files.path_of(file)
+    writable = not files.has_database(path) or files.is_writable(path)
+    if not building.is_built(path) and writable:
+        _say(f"Building {files.named(path)}, once.")
+        if kept := building.build(path, "keep"):
+            _say(f"Yours were kept, in place of the built-in ones: {', '.join(kept)}.")
+    files.connect(path, writable).close()
+    _say(_GREETING)
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "duckdb_cli", *["-readonly"] * (not writable), str(path)]
+    ) as child:
+        while True:
+            with suppress(KeyboardInterrupt):  # Ctrl-C is meant for the shell's query
+                return child.wait()
+
+
+def _say(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def query(
+    sql: str,
+    *,
+    db: str | os.PathLike[str] | None = None,
+    connection: duckdb.DuckDBPyConnection | None = None,
+    **options: Unpack[QueryOptions],
+) -> duckdb.DuckDBPyRelation | None:
+    """Run DuckDB SQL that may call dist(roll), chance(roll) and expected(roll). Gives its rows, if it has any.
+
+    It runs on your `connection`, on the file `db`, or on the catalogue. What is not exact comes with a warning.
+    """
+    for name in options.keys() - QueryOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument '{name}'")
+    if not isinstance(sql, str) or not sql.strip(" \t\r\n;"):
+        raise DiceError("there is no query here", hint="try: FROM dist('3d6')")
+    if "\0" in sql or any("\ud800" <= character <= "\udfff" for character in sql):
+        raise DiceError("the query is not plain text")
+    if db is not None and connection is not None:
+        raise DiceError("give a db or a connection, not both")
+    request = request_for(cast(Options, options))
+    if connection is None:
+        relation, notes = querying.answer_alone(sql, None if db is None else files.path_of(db), request)
+    else:
+        relation, notes = querying.answer(connection, sql, request)
+    for note in notes:
+        warnings.warn(printable(note), stacklevel=2)
+    return relation

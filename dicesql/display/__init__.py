@@ -1,0 +1,1 @@
+"""Odds as tables, JSON, notebook views and charts."""

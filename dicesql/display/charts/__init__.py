@@ -1,0 +1,1 @@
+"""Choose a chart, and draw it."""

@@ -1,0 +1,218 @@
+"""Choose the chart for a result: bars for one roll, lines for a few, a heat map for joint results and grids."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise, product
+
+from dicesql.core.values import Number
+from dicesql.display.charts.data import SERIES, Bars, Chart, HeatMap, Lines, Measure, Scale
+from dicesql.display.figures import Figure, Reading, readings
+from dicesql.display.grouping import SHORT, core, round_step, table_lines
+from dicesql.display.pages import moments_by_result
+from dicesql.display.sweep_pages import axis_titles, shared_outcomes
+from dicesql.results import numbers
+from dicesql.results.grid import SOURCE, Axis, Grid
+from dicesql.results.odds import Odds
+from dicesql.results.outcomes import Outcome, as_text, is_number, sort_key
+
+CHANCE = Measure("chance")
+_POINTS = 200  # along one axis
+_UNSEEN = 2_000  # an end with less than one part in this many is left off
+_PRECISE = 2**40  # beyond this, floats cannot be trusted to keep neighbours apart
+
+
+def _title(sweep: Sequence[Odds]) -> str:
+    """The sources, with the parameters that stay the same."""
+    sources, first = list(dict.fromkeys(own.source for own in sweep)), sweep[0]
+    fixed = [f"{k}={v}" for k, v in first.params.items() if all(own.params.get(k) == v for own in sweep)]
+    name = " against ".join(sources) if sources[1:] else first.program.title or first.source
+    return f"{name} ({', '.join(fixed)})" if fixed else name
+
+
+def _noted(chart: Chart, sweep: Sequence[Odds]) -> Chart:
+    notes, tail = [chart.note], max(own.tail for own in sweep)
+    notes += ["Approximate."] * any(own.approximate for own in sweep)
+    notes += [f"A chance of up to {numbers.small(tail)} was not followed to the end."] if tail * _UNSEEN > 1 else []
+    return replace(chart, note=" ".join(filter(None, notes)))
+
+
+def _scale(label: str, values: Sequence[Outcome]) -> Scale:
+    if all(is_number(value) and abs(value) < _PRECISE for value in values) and all(a < b for a, b in pairwise(values)):
+        return Scale(label, list(map(float, values)))
+    return Scale(label, list(map(as_text, values)))
+
+
+def _seen(own: Odds) -> Sequence[Number]:
+    """The outcomes, less their unlikeliest ends if that makes room for the rest."""
+    outcomes, rows = own.outcomes, core(own, _UNSEEN)
+    if not rows or (outcomes[rows[-1]] - outcomes[rows[0]]) * 4 >= (outcomes[-1] - outcomes[0]) * 3:
+        return outcomes
+    return outcomes[rows.start : rows.stop]
+
+
+def _within_range(shares: Sequence[float]) -> list[float | None]:
+    """So that a line starts and stops with its roll, but still dips to an outcome that cannot come up."""
+    possible = [place for place, share in enumerate(shares) if share] or [0]
+    return [share if possible[0] <= place <= possible[-1] else None for place, share in enumerate(shares)]
+
+
+def _histogram(sweep: Sequence[Odds]) -> tuple[Scale, list[list[float]], str] | None:
+    """Even steps over what can be seen of these rolls; None if their outcomes are too unevenly spread for that."""
+    seen = list(map(_seen, sweep))
+    values = sorted({value for outcomes in seen for value in outcomes})
+    if not values or max(-values[0], values[-1]) > _PRECISE:
+        return None
+    low, extent, denominator = values[0], values[-1] - values[0], math.lcm(*{v.denominator for v in values[:_POINTS]})
+    unit: Number = Fraction(math.gcd(*[int((value - low) * denominator) for value in values]) or 1, denominator)
+    if any((value - low) % unit for value in values[:: len(values) // _POINTS + 1]) or denominator > _POINTS:
+        unit = Fraction(round_step(extent or 1, _POINTS * 10**6))
+    each = max(math.ceil(round_step(Fraction(extent) / unit, _POINTS)), 1) if extent else 1
+    edges = [low + unit * each * place for place in range(extent // (unit * each) + 2)]
+    columns = []
+    for own in sweep:
+        cuts = list(pairwise(bisect_left(own.outcomes, edge) for edge in edges))
+        columns.append([(own.below[stop] - own.below[start]) / own.total for start, stop in cuts])
+        if any(share > 0.25 and stop - start > 1 for share, (start, stop) in zip(columns[-1], cuts, strict=True)):
+            return None
+    notes = [f"Outcomes are grouped in steps of {numbers.approximately(unit * each)}."] * (each > 1)
+    if any(own.tail or len(outcomes) < len(own.ways) for own, outcomes in zip(sweep, seen, strict=True)):
+        notes.append("The unlikeliest ends are left off.")
+    middles = [float(edge + unit * (each - 1) / 2) for edge in edges[:-1]]
+    return Scale(sweep[0].results[0], middles), columns, " ".join(notes)
+
+
+def _likeliest(ways: Counter[Outcome], labels: Sequence[str] = ()) -> list[Outcome]:
+    return sorted((value for value, _ in ways.most_common(SHORT)), key=lambda value: sort_key(value, labels))
+
+
+def _joint_chart(own: Odds) -> HeatMap:
+    """The first two results, the one with more values across the page."""
+    cells, margins = Counter[Outcome](), (Counter[Outcome](), Counter[Outcome]())
+    for (first, second, *_), ways in own.ways.items():
+        cells[first, second] += ways
+        margins[0][first] += ways
+        margins[1][second] += ways
+    names, order = own.results[:2], own.program.order
+    values = [_likeliest(margin, order.get(name, ())) for name, margin in zip(names, margins, strict=True)]
+    scales = [Scale(name, list(map(as_text, side))) for name, side in zip(names, values, strict=True)]
+    rows = [[cells[a, b] / own.total if (a, b) in cells else None for b in values[1]] for a in values[0]]
+    if len(values[0]) > len(values[1]):
+        scales, rows = scales[::-1], [list(column) for column in zip(*rows, strict=True)]
+    notes = [f"Only the {SHORT} likeliest values of a result are shown."] * (max(map(len, margins)) > SHORT)
+    notes += [f"Added up over {', '.join(own.results[2:])}."] * bool(own.results[2:])
+    return HeatMap(_title([own]), scales[1], scales[0], CHANCE, rows, " ".join(notes))
+
+
+def _one_roll(own: Odds) -> Chart:
+    if own.results[1:] and own.ways:
+        return _joint_chart(own)
+    if own.numeric and (found := _histogram([own])):
+        return Bars(_title([own]), found[0], CHANCE, found[1][0], found[2])
+    outcomes, (lines, cut) = own.outcomes, table_lines(own, complete=False)
+    names = [" to ".join(as_text(outcomes[row]) for row in dict.fromkeys((line[0], line[-1]))) for line in lines]
+    shares = [(own.below[line.stop] - own.below[line.start]) / own.total for line in lines]
+    note = "The axis is not to scale." if own.numeric else f"The {len(lines)} likeliest outcomes." if cut else ""
+    return Bars(_title([own]), Scale(own.results[0], names), CHANCE, shares, note)
+
+
+def at_least_chart(sweep: Grid) -> Chart:
+    """For a few rolls whose outcomes are numbers."""
+    values = sorted({outcome for own in sweep for outcome in _seen(own)})
+    if values and all(isinstance(value, int) for value in values) and values[-1] - values[0] < _POINTS:
+        values = list(range(int(values[0]), int(values[-1]) + 1))  # level across the outcomes that cannot come up
+    values = values[:: len(values) // _POINTS + 1]
+    lines = [
+        (title, [(own.placed - own.below[bisect_left(own.ranks, value)]) / own.total for value in values])
+        for title, own in zip(sweep.titles, sweep, strict=True)
+    ]
+    across = replace(_scale("target", values), logarithmic=_histogram(sweep) is None)
+    return _noted(Lines(_title(sweep), across, Measure("chance of the target or more"), lines), sweep)
+
+
+def _settings(axes: Sequence[Axis]) -> Scale:
+    """A row of a file goes by its first column."""
+    if len(axes) == 1:
+        return _scale("roll" if axes[0].names == (SOURCE,) else axes[0].names[0], [row[0] for row in axes[0].rows])
+    return Scale("setting", [", ".join(parts) for parts in product(*[axis_titles(axis, False) for axis in axes])])
+
+
+def _table_chart(
+    title: str, settings: Scale, series: Scale, measure: Measure, rows: Sequence[Sequence[float | None]], note: str = ""
+) -> Chart:
+    """A row of values for each setting: a line for each column if they are few and the settings have an order."""
+    if len(series.places) > SERIES or isinstance(settings.places[0], str):
+        return HeatMap(title, series, settings, measure, rows, note)
+    return Lines(
+        title, settings, measure, list(zip(map(str, series.places), zip(*rows, strict=True), strict=True)), note
+    )
+
+
+def _several_rolls(sweep: Grid) -> Chart:
+    title, few, joint = _title(sweep), len(sweep) <= SERIES, any(own.results[1:] for own in sweep)
+    if all(own.listed_moments for own in sweep):
+        if not few:
+            return _figures_chart(sweep, [Figure("mean")])
+        if found := _histogram(sweep):
+            lines = map(_within_range, found[1])
+            return Lines(title, found[0], CHANCE, list(zip(sweep.titles, lines, strict=True)), found[2])
+        return replace(at_least_chart(sweep), note="")
+    moments = list(map(moments_by_result, sweep))
+    if names := [name for name in moments[0] if all(name in own for own in moments)]:
+        means = [[float(own[name][0]) for name in names] for own in moments]
+        return _table_chart(title, _settings(sweep.axes), Scale("result", names), Measure("mean", False), means)
+    pooled = Counter[Outcome]()
+    for own in sweep:
+        pooled.update({outcome: ways * 10**12 // own.total for outcome, ways in own.ways.items()})
+    likeliest = [outcome for outcome, _ in pooled.most_common(SHORT)]
+    outcomes = likeliest if joint else [outcome for outcome in shared_outcomes(sweep) if outcome in likeliest]
+    names = [", ".join(map(as_text, o)) if joint and isinstance(o, tuple) else as_text(o) for o in outcomes]
+    rows = [[own.ways.get(outcome, 0) / own.total for outcome in outcomes] for own in sweep]
+    note = f"The {SHORT} likeliest outcomes." * (len(pooled) > SHORT)
+    return _table_chart(title, _settings(sweep.axes), Scale(", ".join(sweep[0].results), names), CHANCE, rows, note)
+
+
+def _figures_chart(sweep: Grid, asked: Sequence[Figure]) -> Chart:
+    """Figures of different kinds do not share an axis, so the kind that was asked for most is drawn."""
+    kind = Counter(figure.kind for figure in asked).most_common(1)[0][0]
+    figures = [figure for figure in asked if figure.kind == kind]
+    found, title, axes = readings(sweep, figures), _title(sweep), sweep.axes
+    targets = kind == "chance" and all(own.numeric for own in sweep)
+
+    def value(reading: Reading) -> float:
+        return float(reading.target if targets else reading.low)
+
+    rows, percent = [list(map(value, line)) for line in found], kind != "mean" and not targets
+    if figures[1:]:
+        words = {"at_least": "the target or more", "at_most": "the target or less", "exactly": "exactly the target"}
+        measure = Measure(f"chance of {words[kind]}" if kind in words else "target" if targets else "chance", percent)
+        places = [figure.target * 100 if kind == "chance" else figure.target for figure in figures]
+        across = _scale("chance asked for, %" if kind == "chance" else "target", places)
+        if len(sweep) <= min(SERIES, len(figures)):
+            return Lines(title, across, measure, list(zip(sweep.titles, rows, strict=True)))
+        series = across if len(figures) > SERIES else Scale("figure", list(map(str, figures)))
+        return _table_chart(title, _settings(axes), series, measure, rows)
+    event = as_text(figures[0].target) if kind == "exactly" else str(figures[0])
+    measure = Measure(f"chance of {event}" if percent else event, percent)
+    values, width = [row[0] for row in rows], len(axes[-1].rows)
+    if len(axes) == 1:
+        across = _settings(axes)
+        if isinstance(across.places[0], str):
+            return Bars(title, across, measure, values)
+        return Lines(title, across, measure, [(measure.label, values)])
+    grid = [values[start : start + width] for start in range(0, len(values), width)]
+    if axes[-1].names == (SOURCE,):
+        return _table_chart(title, _settings(axes[:-1]), _settings(axes[-1:]), measure, grid)
+    return HeatMap(title, _settings(axes[-1:]), _settings(axes[:-1]), measure, grid)
+
+
+def chart_for(sweep: Grid, figures: Sequence[Figure] = ()) -> Chart:
+    """A single roll is a sweep with no axes."""
+    if len(sweep) == 1 and len({figure.kind for figure in figures}) == len(figures):
+        return _noted(_one_roll(sweep[0]), sweep)
+    return _noted(_figures_chart(sweep, figures) if figures else _several_rolls(sweep), sweep)

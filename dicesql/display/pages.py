@@ -1,0 +1,196 @@
+"""One distribution as a page that a player can read at a glance."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+from dicesql.core.errors import DiceError, shorten
+from dicesql.display.grouping import LONG, table_lines
+from dicesql.display.sheets import Note, Own, Page, Sheet, Style, Title
+from dicesql.results import numbers
+from dicesql.results.odds import Odds, Side
+from dicesql.results.outcomes import Outcome, as_text, is_number, sort_key
+from dicesql.results.statistics import mean_and_variance
+
+_BAR, _COLUMNS = 30, 14
+_LANGUAGES = {"troll": "Troll", "roll20": "Roll20 notation", "foundry": "Foundry notation"}
+LISTED_MEAN = "A mean that is not known exactly is that of the listed rows; the unlisted ones could move it."
+
+
+def cell(outcome: Outcome) -> str:
+    return Own(as_text(outcome)) if is_number(outcome) else as_text(outcome)
+
+
+def heading(distribution: Odds, hidden: Sequence[str] = ()) -> tuple[Title, str]:
+    """The source, its language and parameters (but for the `hidden` ones), and the rule in words."""
+    roll = distribution.program
+    hidden = [name.lower() for name in hidden]
+    params = [f"{name}={value}" for name, value in roll.params.items() if name.lower() not in hidden]
+    details = ", ".join([_LANGUAGES.get(roll.language, roll.language), *params])
+    title = f"{shorten(roll.source, 70)}{f': {shorten(roll.title, 100)}' if roll.title else ''} ({details})"
+    return Title(title), roll.words
+
+
+def check_style(distribution: Odds, style: Style) -> None:
+    if style.fractions and distribution.approximate:
+        raise DiceError("--fractions needs exact counts, and --float gives approximate ones", hint="leave one out")
+
+
+def caveats(distributions: Sequence[Odds]) -> list[str]:
+    """What a reader must know before trusting the figures."""
+    notes = list(dict.fromkeys(note for distribution in distributions for note in distribution.program.notes))
+    tail = max(distribution.tail for distribution in distributions)
+    if any(distribution.approximate for distribution in distributions):
+        notes.append("Approximate: counted in floating point. Outcomes rarer than about 1e-308 are missing.")
+    if tail:
+        size, first = numbers.small(tail), distributions[0]
+        if not all(distribution.exact_rows for distribution in distributions):
+            notes.append(
+                f"Not followed to the end: a chance of {size} is unlisted, so each chance may be too low by that much."
+            )
+        elif first.side and len(distributions) == 1:
+            where, rest = (
+                f"{as_text(first.floor)} and {first.side.value}",
+                "" if first.approximate else " The rest is exact.",
+            )
+            notes.append(f"No end: {where} are not listed, a chance of {size} in all.{rest}")
+        else:
+            notes.append(f"No end: outcomes with a chance of up to {size} in all are not listed.")
+    return list(map(Note, notes))
+
+
+def mean_text(value: Fraction, exact: bool, fractions: bool = False) -> str:
+    rounded = numbers.approximately(value)
+    if not exact:
+        return f"about {rounded}"
+    fraction = numbers.exact_text(value)
+    return rounded if rounded == fraction or (len(fraction) > 40 and not fractions) else f"{rounded} ({fraction})"
+
+
+def spread_text(variance: Fraction | float) -> str:
+    return numbers.approximately(math.sqrt(variance))
+
+
+def quartiles(distribution: Odds) -> list[str]:
+    """Where it is not known on which side the tail lies, a quartile may only be known to lie in a range."""
+    doubt, found = Fraction(0) if distribution.side else distribution.tail, list[str]()
+    for share in (Fraction(1, 4), Fraction(1, 2), Fraction(3, 4)):
+        high = distribution.quantile(share)
+        if high is None or share <= doubt or (distribution.side == Side.BELOW and share <= distribution.tail):
+            found.append(Own("?"))
+        else:
+            low = distribution.quantile(share - doubt)
+            found.append(cell(high) if low == high else Own(f"{as_text(low)} to {as_text(high)}"))
+    return found
+
+
+def moments_by_result(distribution: Odds) -> dict[str, tuple[Fraction, Fraction]]:
+    """The mean and variance, over the listed rows, of each number among several results."""
+    if not distribution.results[1:]:
+        return {}
+    columns = zip(distribution.results, zip(*distribution.outcomes, strict=True), strict=False)
+    return {
+        name: mean_and_variance(values, distribution.counts, sum(distribution.counts))
+        for name, values in columns
+        if all(map(is_number, values))
+    }
+
+
+def statistics(distribution: Odds, style: Style) -> list[str]:
+    def summary(moments: tuple[Fraction, Fraction], exact: bool) -> str:
+        mean = mean_text(moments[0], exact, style.fractions)
+        return f"mean {mean}, spread (standard deviation) {spread_text(moments[1])}"
+
+    lines = []
+    if moments := distribution.listed_moments:
+        lines.append(
+            f"{summary(moments, distribution.mean is not None)}, quartiles {', '.join(quartiles(distribution))}"
+        )
+    for name, moments in moments_by_result(distribution).items():
+        lines.append(f"{name}: {summary(moments, not (distribution.tail or distribution.approximate))}")
+    if _shows_ways(distribution, Style()):
+        total = numbers.digits(distribution.total) if style.complete else numbers.count(distribution.total)
+        lines.append(f"{total} equally likely way{'' if distribution.total == 1 else 's'} in all")
+    return lines
+
+
+def _shows_ways(distribution: Odds, style: Style) -> bool:
+    """The ways of a roll without an end only reflect how deep it was followed."""
+    return style.format == "csv" or not (distribution.tail or distribution.approximate)
+
+
+def _bar(ways: int, most: int) -> str:
+    eighths = (ways * _BAR * 8 + most // 2) // most
+    return "█" * (eighths // 8) + ("", *"▏▎▍▌▋▊▉")[eighths % 8]
+
+
+def _outcome_columns(distribution: Odds, lines: Sequence[range]) -> list[list[str]]:
+    outcomes = distribution.outcomes
+    if distribution.results[1:]:
+        return [[cell(outcomes[line[0]][part]) for line in lines] for part in range(len(distribution.results))]
+    if not distribution.numeric:
+        return [[cell(outcomes[line[0]]) for line in lines]]
+    write = numbers.exact_text
+    return [[write(outcomes[r[0]]) + (f" to {write(outcomes[r[-1]])}" if len(r) > 1 else "") for r in lines]]
+
+
+def outcome_sheet(distribution: Odds, style: Style) -> tuple[Sheet, list[str]]:
+    lines, notes = table_lines(distribution, style.complete)
+    below, placed, total, write = distribution.below, distribution.placed, distribution.total, style.writer
+    ways, csv = [below[line.stop] - below[line.start] for line in lines], style.format == "csv"
+    figures: dict[str, list[str]] = {}
+    if _shows_ways(distribution, style):
+        count = numbers.digits if style.complete else numbers.count
+        figures["ways"] = [""] * len(ways) if distribution.approximate else list(map(count, ways))
+    figures["probability" if csv else "chance" if style.fractions else "%"] = [write(n, total) for n in ways]
+    if distribution.numeric or distribution.labels:
+        figures["at_least" if csv else "at least"] = [write(placed - below[line.start], total) for line in lines]
+        figures["at_most" if csv else "at most"] = [write(below[line.stop], total) for line in lines]
+    if style.format == "table" and style.bars:
+        most = max(ways, default=1)
+        figures[""] = [_bar(n, most) for n in ways]
+    rows = list(zip(*_outcome_columns(distribution, lines), *figures.values(), strict=True))
+    return Sheet([*distribution.results, *figures], rows, len(figures) + distribution.numeric), notes
+
+
+def two_way_sheet(distribution: Odds, style: Style) -> Sheet | None:
+    """Two results as rows and columns, if the one with fewer values fits across the page."""
+    names = distribution.results
+    if len(names) != 2 or style.format == "csv":
+        return None
+    sides = [
+        sorted(set(values), key=lambda value: sort_key(value, distribution.program.order.get(name, ())))
+        for name, values in zip(names, zip(*distribution.outcomes, strict=True), strict=False)
+    ]
+    down = int(bool(sides) and len(sides[1]) > max(len(sides[0]), _COLUMNS // 2))
+    if not sides or len(sides[1 - down]) > _COLUMNS or (len(sides[down]) > LONG and not style.complete):
+        return None
+    ways = distribution.ways
+    grid = [[ways.get((b, a) if down else (a, b), 0) for b in sides[1 - down]] for a in sides[down]]
+    grid = [[*line, sum(line)] for line in (*grid, list(map(sum, zip(*grid, strict=True))))]
+    labels = [*map(cell, sides[down]), Own("all")]
+    rows = [
+        [label, *[style.chance(n, distribution.total) if n else Own("") for n in line]]
+        for label, line in zip(labels, grid, strict=True)
+    ]
+    return Sheet([f"{names[down]} \\ {names[1 - down]}", *map(as_text, sides[1 - down]), "all"], rows)
+
+
+def tables(distribution: Odds, style: Style) -> Page:
+    two_way = two_way_sheet(distribution, style)
+    page: Page = [two_way] if two_way else []
+    if two_way is None or style.complete:
+        sheet, notes = outcome_sheet(distribution, style)
+        page += [sheet, *notes]
+    return page
+
+
+def distribution_page(distribution: Odds, style: Style) -> Page:
+    check_style(distribution, style)
+    summary = [] if style.format == "csv" else statistics(distribution, style)
+    notes = caveats([distribution])
+    if summary and distribution.tail and distribution.mean is None and distribution.mean_float is not None:
+        notes.append(Note(LISTED_MEAN))
+    return [*heading(distribution), *tables(distribution, style), *summary, *notes]

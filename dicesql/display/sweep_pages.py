@@ -1,0 +1,228 @@
+"""Sweeps, comparisons and single figures as pages."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from dicesql.core.errors import shorten
+from dicesql.display import pages
+from dicesql.display.figures import Figure, Reading, mean_cell, readings
+from dicesql.display.grouping import LONG, NEGLIGIBLE, SHORT
+from dicesql.display.pages import LISTED_MEAN, caveats, cell
+from dicesql.display.sheets import PLAIN_NUMBER, Finding, Note, Own, Page, Sheet, Style, Title
+from dicesql.results import numbers
+from dicesql.results.grid import SOURCE, Axis, Grid
+from dicesql.results.odds import Odds, Side
+from dicesql.results.outcomes import Outcome, as_text, sort_key
+
+ACROSS = 12  # columns that fit side by side
+
+
+def _label(value: int | str) -> str:
+    return Own(value) if isinstance(value, int) or PLAIN_NUMBER.fullmatch(value) else value
+
+
+def _names(sweep: Grid) -> list[str]:
+    return [name for axis in sweep.axes for name in axis.names]
+
+
+def _labelled(sweep: Grid, headers: Sequence[str], lines: Sequence[Sequence[str]]) -> Sheet:
+    """One row for each distribution, after what sets it apart."""
+    rows = [[*map(_label, label.values()), *line] for label, line in zip(sweep.labels, lines, strict=True)]
+    return Sheet([*_names(sweep), *headers], rows)
+
+
+def sweep_heading(sweep: Grid) -> list[str]:
+    """Each source with its rule. A rule that changes along the sweep is given for the first setting."""
+    lines: list[str] = []
+    sources = list(dict.fromkeys(own.source for own in sweep))
+    setting = ", ".join(f"{name}={value}" for name, value in sweep.labels[0].items() if name != SOURCE)
+    for source in sources:
+        family = [own for own in sweep if own.source == source]
+        title, rule = pages.heading(family[0], _names(sweep))
+        rule = rule if len({own.program.words for own in family}) == 1 else f"with {setting}: {rule}"
+        lines += [f"{title}: {rule}"] if sources[1:] else [title, rule]
+    return lines
+
+
+def _summary(own: Odds, style: Style) -> list[str]:
+    assert own.listed_moments
+    (mean, variance), outcomes = own.listed_moments, own.outcomes
+    lowest, highest = (
+        cell(outcomes[end])
+        if outcomes and (not own.tail or own.side == other)
+        else Own("no end" if own.tail and own.side not in (None, other) else "?")
+        for end, other in ((0, Side.ABOVE), (-1, Side.BELOW))
+    )
+    spread = Own(numbers.in_column(float(variance) ** 0.5))
+    return [mean_cell(mean, own.mean is not None, style), spread, lowest, *pages.quartiles(own), highest]
+
+
+def summary_sheet(sweep: Grid, style: Style) -> Sheet | None:
+    """The statistics of each distribution; for several results, the mean of each."""
+    if all(own.listed_moments for own in sweep):
+        headers = ["mean", "spread", "lowest", "quarter", "median", "three quarters", "highest"]
+        return _labelled(sweep, headers, [_summary(own, style) for own in sweep])
+    moments = [pages.moments_by_result(own) for own in sweep]
+    names = [name for name in moments[0] if all(name in own for own in moments)]
+    lines = [
+        [mean_cell(found[name][0], not (own.tail or own.approximate), style) for name in names]
+        for own, found in zip(sweep, moments, strict=True)
+    ]
+    return _labelled(sweep, [f"mean {name}" for name in names], lines) if names else None
+
+
+def shared_outcomes(sweep: Sequence[Odds]) -> list[Outcome]:
+    """Every outcome of any of these rolls, which have one result each, in order."""
+    outcomes = {outcome for own in sweep for outcome in own.outcomes}
+    if all(own.numeric for own in sweep):
+        return sorted(outcomes)
+    labels = sweep[0].labels if all(own.labels == sweep[0].labels for own in sweep) else ()
+    return sorted(outcomes, key=lambda outcome: sort_key(outcome, labels))
+
+
+def _chances(own: Odds, outcomes: Sequence[Outcome], style: Style) -> list[str]:
+    """An impossible outcome is blank; one that may lie in the tail is marked as not listed."""
+    ways, total, side, floor = own.ways, own.total, own.side, own.floor
+
+    def unlisted(outcome: Outcome) -> Own:
+        beyond = not (side and isinstance(outcome, int | Fraction)) or (outcome >= floor) == (side == Side.ABOVE)
+        return Own("?" if own.tail and (beyond or outcome == floor) else "")
+
+    return [style.chance(ways[outcome], total) if outcome in ways else unlisted(outcome) for outcome in outcomes]
+
+
+def side_by_side(sweep: Grid, style: Style) -> Page:
+    """The chance of each outcome in each distribution, with whichever are few enough across the page."""
+    if any(own.results[1:] for own in sweep) or (len(sweep) > ACROSS and any(len(own.ways) > ACROSS for own in sweep)):
+        return []
+    outcomes, notes = shared_outcomes(sweep), list[str]()
+    if len(sweep) > ACROSS:
+        if len(outcomes) > ACROSS:
+            return []
+        return [_labelled(sweep, list(map(as_text, outcomes)), [_chances(own, outcomes, style) for own in sweep])]
+    if not style.complete and len(outcomes) > SHORT:
+        likely = {outcome for own in sweep for outcome, ways in own.ways.items() if ways * NEGLIGIBLE > own.total}
+        if len(likely) > LONG or not likely:
+            return [Finding(f"--all shows the chances of all {len(outcomes):,} outcomes.")]
+        if left_out := len(outcomes) - len(likely):
+            notes = [f"{left_out:,} negligible outcomes are left out. --all shows every row."]
+        outcomes = [outcome for outcome in outcomes if outcome in likely]
+    columns = [_chances(own, outcomes, style) for own in sweep]
+    rows = [[cell(outcome), *cells] for outcome, *cells in zip(outcomes, *columns, strict=True)]
+    return [Sheet([sweep[0].results[0], *_column_titles(sweep)], rows), *notes]
+
+
+def _column_titles(sweep: Grid) -> list[str]:
+    """Shortened, unless that would make two of them alike."""
+    short = [shorten(title, 40) for title in sweep.titles]
+    return short if len(set(short)) == len(short) else sweep.titles
+
+
+def versus_page(sweep: Grid, style: Style) -> Page:
+    titles, rows, unresolved = sweep.titles, [], Fraction(0)
+    for index in range(len(sweep)):
+        for rival in (rival for rival in sweep.rivals(index) if rival > index):
+            chances = sweep.versus(index, rival)
+            unresolved = max(unresolved, Fraction(1 - sum(chances)))
+            rows.append([titles[index], titles[rival], *[style.chance(c.numerator, c.denominator) for c in chances]])
+    notes = [Note(f"Up to {numbers.small(unresolved)} of each contest is not resolved.")] if unresolved else []
+    return [Sheet(["roll", "against", "wins", "ties", "loses"], rows), *notes] if rows else []
+
+
+def _long_sheet(sweep: Grid, style: Style) -> Sheet:
+    """Every row of every distribution, after its labels. These rolls have the same results, or one each."""
+    sheets = [pages.outcome_sheet(own, style)[0] for own in sweep]
+    headers, rows = max((sheet.headers for sheet in sheets), key=len), list[Sequence[str]]()
+    for label, own, sheet in zip(sweep.labels, sweep, sheets, strict=True):
+        cells, padding = list(map(_label, label.values())), [""] * (len(headers) - len(sheet.headers))
+        rows += [(*cells, Own(row[0]) if own.numeric else row[0], *row[1:], *padding) for row in sheet.rows]
+    return Sheet([*_names(sweep), *headers], rows, len(headers) - len(sweep[0].results))
+
+
+def sweep_body(sweep: Grid, style: Style) -> Page:
+    summary, tables = summary_sheet(sweep, style), side_by_side(sweep, style)
+    if not tables and (style.complete or summary is None or len(sweep) <= ACROSS):
+        for title, own in zip(sweep.titles, sweep, strict=True):
+            tables += [Title(title), *pages.distribution_page(own, style)[2:]]
+    hint = [] if tables else ["--all shows each distribution."]
+    contests = versus_page(sweep, style) if sweep.compared else []
+    return [*tables, *([summary] if summary else []), *hint, *contests, *caveats(sweep)]
+
+
+def sweep_page(sweep: Grid, style: Style) -> Page:
+    pages.check_style(sweep[0], style)
+    if style.format == "csv":
+        return [_long_sheet(sweep, style), *caveats(sweep)]
+    return [*sweep_heading(sweep), *sweep_body(sweep, style)]
+
+
+def axis_titles(axis: Axis, bare: bool) -> list[str]:
+    """A name for each row of an axis. `bare`, it leaves out what the values are of."""
+    return [
+        ", ".join(str(v) if bare or k == SOURCE else f"{k}={v}" for k, v in zip(axis.names, row, strict=True))
+        for row in axis.rows
+    ]
+
+
+def _highest(titles: Sequence[str], line: Sequence[Reading]) -> str:
+    """Every one that ties, or that the bounds cannot tell from the highest."""
+    if any(reading.high is None or reading.approximate for reading in line):
+        return "?"
+    best = max(reading.low for reading in line)
+    return " or ".join(title for title, reading in zip(titles, line, strict=True) if (reading.high or 0) >= best)
+
+
+def _grid(sweep: Grid, found: Sequence[Reading], style: Style) -> Sheet:
+    down, across = sweep.axes
+    bare, width = len(down.names) == len(across.names) == 1 and across.names != (SOURCE,), len(across.rows)
+    titles, ranked = axis_titles(across, bare), sweep.compared and found[0].figure.kind != "chance"
+    rows = []
+    for index, row in enumerate(down.rows):
+        line = found[index * width : (index + 1) * width]
+        rows.append([*map(_label, row), *[reading.text(style) for reading in line]])
+        rows[-1] += [_highest(titles, line)] if ranked else []
+    corner = [f"{down.names[0]} \\ {across.names[0]}"] if bare else down.names
+    return Sheet([*corner, *titles, *["highest"] * ranked], rows)
+
+
+def _figures_csv(sweep: Grid, figures: Sequence[Figure], found: list[list[Reading]], style: Style) -> Sheet:
+    """One value to a cell, so the target for a chance and its real chance have a column each."""
+    headers, lines = [], [list[str]() for _ in found]
+    for figure, column in zip(figures, zip(*found, strict=True), strict=True):
+        headers += [str(figure), *[f"chance of {figure}"] * (figure.kind == "chance")]
+        for line, reading in zip(lines, column, strict=True):
+            line += [*([cell(reading.target)] if figure.kind == "chance" else []), reading.text(style)]
+    return _labelled(sweep, headers, lines)
+
+
+def figures_body(sweep: Grid, figures: Sequence[Figure], style: Style) -> Page:
+    pages.check_style(sweep[0], style)
+    found, csv = readings(sweep, figures), style.format == "csv"
+    alone = not sweep.axes and not csv
+    cells = [[reading.text(style, alone) for reading in line] for line in found]
+    body: Page
+    if alone and len(figures) == 1:
+        body = [Finding(f"{figures[0]}: {cells[0][0]}")]
+    elif len(sweep.axes) == 2 and len(figures) == 1 and not (csv and figures[0].kind == "chance"):
+        body = [Finding(f"{figures[0]}:"), _grid(sweep, [line[0] for line in found], style)]
+    elif csv:
+        body = [_figures_csv(sweep, figures, found, style)]
+    elif alone or (len(sweep) <= ACROSS and len(figures) > max(len(sweep), 4)):
+        alike = len({figure.kind for figure in figures}) == 1 and figures[0].kind not in ("mean", "chance")
+        names = [cell(figure.target) if alike else str(figure) for figure in figures]
+        corner = figures[0].kind.replace("_", " ") if alike else "figure"
+        titles = ["chance" if alike else "value"] if alone else _column_titles(sweep)
+        body = [Sheet([corner, *titles], [[name, *column] for name, *column in zip(names, *cells, strict=True)])]
+    else:
+        body = [_labelled(sweep, list(map(str, figures)), cells)]
+    doubtful = [reading for line in found for reading in line if not reading.exact]
+    notes = caveats(sweep) if doubtful else []
+    if any(reading.high is None and not reading.approximate for reading in doubtful):
+        notes.append(Note(LISTED_MEAN))
+    return [*body, *notes]
+
+
+def figures_page(sweep: Grid, figures: Sequence[Figure], style: Style) -> Page:
+    return [*sweep_heading(sweep), *figures_body(sweep, figures, style)]

@@ -1,0 +1,1 @@
+"""A tree that rolls nothing, as SQL expressions."""

@@ -1,0 +1,137 @@
+"""A finished plan as SQL that runs by itself."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from itertools import accumulate
+from operator import mul
+
+from dicesql.core.errors import shorten
+from dicesql.core.program import Program
+from dicesql.core.quoting import identifier, quote
+from dicesql.engine import columns as c
+from dicesql.engine.steps import Query, Step, ancestry, comment, template
+from dicesql.engine.weights import DOUBLE
+from dicesql.planner.planner import Planner
+from dicesql.planner.tables import Table
+from dicesql.results.numbers import approximately, count, digits
+from dicesql.solve.counting import Counted, listed_table
+
+_SHOWN_STAGES = 12
+
+
+def stages_of(last: Step) -> list[Step]:
+    """The queries whose answers `last` holds as constants, in the order in which they ran, then `last` itself."""
+    order: dict[Step, None] = {}
+    stack = [(last, False)]
+    while stack:
+        stage, ready = stack.pop()
+        if ready:
+            order[stage] = None
+        elif stage not in order:
+            earlier = [before for step in ancestry(stage) for before in step.stages]
+            stack += [(stage, True), *[(before, False) for before in reversed(earlier)]]
+    return list(order)
+
+
+def _shown(planner: Planner, layout: c.Layout, plain: bool = False) -> str:
+    """A value as a reader expects to see it."""
+    if isinstance(layout, list):
+        return f"{{'first': {_shown(planner, layout[0])}, 'second': {_shown(planner, layout[1])}}}"
+    scalars, value = planner.relations.scalars, c.Sql(layout.shape, f"r.{layout.text}")
+    if plain:
+        return scalars.to(value, c.OPT if layout.shape in (c.OPT, c.LIST) else c.INT)
+    if layout.shape == c.FRAC:
+        return f"({value.text}).n || CASE WHEN ({value.text}).d = 1 THEN '' ELSE '/' || ({value.text}).d END"
+    return scalars.to(value, {c.ANY: c.TEXT, c.OPT: c.LIST}.get(layout.shape, layout.shape))
+
+
+def _order(layout: c.Sql, labels: tuple[str, ...]) -> str:
+    column = f"r.{layout.text}"
+    if labels and layout.shape == c.TEXT:
+        return f"CASE {column} {' '.join(f'WHEN {quote(label)} THEN {i}' for i, label in enumerate(labels))} END"
+    if layout.shape == c.LIST:
+        return f"len({column}), {column}"
+    if layout.shape == c.OPT:
+        return f"{column} NULLS FIRST"
+    return f"({column}).n / ({column}).d" if layout.shape == c.FRAC else column
+
+
+def unused_name(name: str, suffix: str, taken: set[str]) -> str:
+    """`name`, with `suffix` if a column already has it. `taken` holds lower-case names, and gains this one."""
+    while name.lower() in taken:
+        name += suffix
+    taken.add(name.lower())
+    return name
+
+
+def only_numbers(counted: Counted) -> bool:
+    """Whether every outcome is one whole number, even if its column could hold a collection."""
+    return all(isinstance(value, int) for value in counted.values)
+
+
+def results_of(planner: Planner, counted: Counted, table: Table, roll: Program) -> list[tuple[str, str]]:
+    """An expression over the row `r`, and a column name, for each result."""
+    taken = {"ways", "probability"}
+    plain = only_numbers(counted)
+    return [(_shown(planner, part, plain), unused_name(name, "_result", taken)) for name, part in parts_of(table, roll)]
+
+
+def order_of(table: Table, roll: Program) -> list[str]:
+    return [_order(leaf, roll.order.get(name, ())) for name, part in parts_of(table, roll) for leaf in c.leaves(part)]
+
+
+def parts_of(table: Table, roll: Program) -> list[tuple[str, c.Layout]]:
+    layout = table.value.layout
+    parts = layout if len(roll.results) > 1 and isinstance(layout, list) else [layout] * len(roll.results)
+    return list(zip(roll.results, parts, strict=True))
+
+
+def header_of(counted: Counted, roll: Program, approximate: bool) -> list[str]:
+    """The opening comments: what is rolled, and what a reader must know before trusting the rows."""
+    params = "".join(f", {name}={value}" for name, value in roll.params.items())
+    lines = [f"{shorten(roll.source, 100)}{params}: {roll.words}"]
+    if approximate:
+        lines.append("Approximate: the weights are floating-point probabilities, and `ways` is NULL.")
+    else:
+        lines.append(f"Ways are out of {digits(counted.total) if counted.total < 2**127 else count(counted.total)}.")
+    if tail := counted.total - sum(counted.ways):
+        size = approximately(Fraction(tail, counted.total), 2)
+        rest = "" if counted.exact else " Each row is a lower bound, at most that much too low."
+        lines.append(f"The roll is not followed to its end: a chance of {size} is not listed.{rest}")
+    return lines
+
+
+def standalone_sql(planner: Planner, counted: Counted, roll: Program) -> str:
+    """The last statement gives the results, `ways` and `probability`. Any before it give its constants."""
+    table = listed_table(planner, counted)
+    weights = DOUBLE if planner.settings.approximate else planner.reader.weights(table.step)
+    query = Query([table.step], weights)
+    primes, total = weights.primes, table.step.total
+    places = list(accumulate(primes[:-1], mul, initial=1))
+    ending = template("final").render(
+        source=query.names[table.step],
+        results=[(value, identifier(name)) for value, name in results_of(planner, counted, table, roll)],
+        order=order_of(table, roll),
+        w=weights,
+        total=digits(counted.total),
+        divisor=digits(counted.divisor),
+        fits=total < 2**127,
+        inverses=[pow(place % prime, -1, prime) for place, prime in zip(places, primes, strict=False)],
+        shares=[place / total if place <= total else 0.0 for place in places],
+    )
+    *earlier, _ = stages_of(table.step)
+    statements = ["\n".join(map(comment, header_of(counted, roll, weights.approximate)))]
+    if len(earlier) > _SHOWN_STAGES:
+        statements.append(comment(constants_note(len(earlier))))
+        earlier = []
+    for number, stage in enumerate(earlier, 1):
+        before = Query([stage], planner.reader.weights(stage))
+        note = comment(f"Stage {number}. Its answer is written into a later statement as a table of constants.")
+        statements.append(f"{note}\n{before.text(f'SELECT * FROM {before.names[stage]}')};\n")
+    return "\n".join([*statements, query.text(ending.strip()) + ";"])
+
+
+def constants_note(stages: int) -> str:
+    earlier = "an earlier query" if stages == 1 else f"{stages:,} earlier queries"
+    return f"Tables of constants below hold the answers of {earlier}, which DuckDB has run."

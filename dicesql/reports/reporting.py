@@ -1,0 +1,80 @@
+"""`report`: markdown with charts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+from dicesql.core.errors import DiceError, shorten
+from dicesql.display.figures import Figure
+from dicesql.formulas.fitting import fit
+from dicesql.reports import files
+from dicesql.reports.document import Document
+from dicesql.reports.rolls import file_name, roll_report
+from dicesql.results.grid import Grid
+from dicesql.results.outcomes import as_asked, is_number
+from dicesql.solve.request import Options, Params, SourceName, request_for
+from dicesql.solve.sweeping import gather
+
+_NEUTRAL = {"tolerance": 1e-12, "method": "auto", "approximate": False}
+
+
+def report(
+    *sources: SourceName,
+    params: Params | None = None,
+    params_from: SourceName | None = None,
+    out: SourceName = "reports",
+    check: bool = False,
+    mean: bool = False,
+    at_least: Any = (),
+    at_most: Any = (),
+    exactly: Any = (),
+    chance: Any = (),
+    **options: Unpack[Options],
+) -> list[Path]:
+    """Write the report on a roll, a sweep or a comparison of several, and give the paths of its files.
+
+    With no source, write the reports on the publications that dicesql reproduces.
+    With `check`, write nothing, and give the paths that are missing or out of date.
+    `at_least`, `at_most`, `exactly` and `chance` each take a value or several, and choose what is charted.
+    """
+    request = request_for(options)
+    figures = [Figure("mean")] * bool(mean)
+    for kind, asked in {"at_least": at_least, "at_most": at_most, "exactly": exactly, "chance": chance}.items():
+        figures += _figures(kind, asked)
+    given: dict[str, Any] = {**options, "params_from": params_from and os.fspath(params_from), "limits": None}
+    settings = [f"{name}={value}" for name, value in sorted(given.items()) if value != _NEUTRAL.get(name)]
+    documents: Sequence[Document]
+    if sources:
+        found = gather(sources, params, params_from, request, compared=False)
+        comparable = all((own.numeric or own.labels) and own.labels == found[0].labels for own in found)
+        found = Grid(found.axes, found, compared=comparable and len(sources) > 1)
+        name = file_name(
+            [os.fspath(source) for source in sources], [*settings, *_settings(found, params), *map(str, figures)]
+        )
+        documents = [roll_report(name, found, figures, partial(fit, **options))]
+    elif params or figures or settings:
+        raise DiceError("these options need a roll to report on", hint="as in dicesql report advantage -p sides=12")
+    else:
+        from dicesql.reports import publications
+
+        documents = publications.documents()
+    return (files.stale if check else files.write)(documents, Path(out))
+
+
+def _figures(kind: str, asked: Any) -> list[Figure]:
+    targets = list(map(as_asked, asked if isinstance(asked, Iterable) and not isinstance(asked, str) else [asked]))
+    for target in targets if kind == "chance" else ():
+        if not (is_number(target) and 0 <= target <= 1):
+            raise DiceError(f"{shorten(repr(target))} is not a chance", hint="write 0.65 for 65%")
+    return [Figure(kind, target) for target in targets]
+
+
+def _settings(found: Grid, params: Params | None) -> list[str]:
+    """The values that the caller's parameters took, however they were spelt."""
+    names = sorted(name.lower() for name in params or {})
+    taken = [{name.lower(): value for name, value in own.params.items()} for own in found]
+    return [f"{name}={[own.get(name) for own in taken]}" for name in names]

@@ -1,0 +1,89 @@
+"""What lies behind a `Sweep`: the settings of a sweep, or the rolls of a comparison."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import product
+from typing import NamedTuple, overload
+
+from dicesql.core.errors import DiceError, shorten
+from dicesql.results.odds import Odds, Side
+
+SOURCE = "source"  # the name of the axis along which a comparison's rolls lie
+
+
+class Axis(NamedTuple):
+    """One thing that varies: a parameter, the rows of a file, or the source. Each row has a cell for each name."""
+
+    names: tuple[str, ...]
+    rows: list[tuple[int | str, ...]]
+
+
+class Versus(NamedTuple):
+    """For rolls without an end these are lower bounds, and fall short of 1 by what is not resolved."""
+
+    win: Fraction
+    tie: Fraction
+    loss: Fraction
+
+
+class Grid(Sequence[Odds]):
+    """A sequence of distributions, the last axis varying fastest. With no axis it holds just one."""
+
+    def __init__(self, axes: Sequence[Axis], odds: Sequence[Odds], compared: bool = False) -> None:
+        self.axes = list(axes)
+        self._odds = list(odds)
+        self.compared = compared
+
+    @overload
+    def __getitem__(self, index: int) -> Odds: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Odds]: ...
+    def __getitem__(self, index: int | slice) -> Odds | Sequence[Odds]:
+        return self._odds[index]
+
+    def __len__(self) -> int:
+        return len(self._odds)
+
+    @property
+    def labels(self) -> list[dict[str, int | str]]:
+        """What sets each distribution apart: its swept parameters, its row of a file, its source."""
+        names = [name for axis in self.axes for name in axis.names]
+        cells = product(*[axis.rows for axis in self.axes])
+        return [dict(zip(names, [cell for row in rows for cell in row], strict=True)) for rows in cells]
+
+    @property
+    def titles(self) -> list[str]:
+        """A short name for each distribution."""
+        titles = [", ".join(str(v) if k == SOURCE else f"{k}={v}" for k, v in label.items()) for label in self.labels]
+        return [title or own.source for title, own in zip(titles, self, strict=True)]
+
+    def rivals(self, index: int) -> list[int]:
+        """Several sources are compared within each setting; one source, across its settings."""
+        width = len(self.axes[-1].rows) if self.axes and self.axes[-1].names == (SOURCE,) else len(self)
+        first = index - index % width
+        return [other for other in range(first, first + width) if other != index]
+
+    def versus(self, first: int, second: int) -> Versus:
+        """The chances that the roll at index `first` beats, ties and loses to an independent one at `second`."""
+        a, b = self[first], self[second]
+        if a.labels != b.labels:
+            raise DiceError(
+                f"{shorten(a.source)} and {shorten(b.source)} have different kinds of outcome, so neither can win"
+            )
+        win = tie = loss = 0
+        for rank, ways in zip(a.ranks, a.counts, strict=True):
+            under, up_to = b.below[bisect_left(b.ranks, rank)], b.below[bisect_right(b.ranks, rank)]
+            known = b.side is None or (rank < b.floor if b.side == Side.ABOVE else rank > b.floor)
+            win += ways * (under if known or b.side == Side.ABOVE else 0)
+            tie += ways * (up_to - under)
+            loss += ways * (b.placed - up_to if known or b.side == Side.BELOW else 0)
+        if a.side and a.tail:
+            floor, unlisted, rising = a.floor, int(a.tail * a.total), a.side == Side.ABOVE
+            passed = sum(
+                ways for rank, ways in zip(b.ranks, b.counts, strict=True) if (rank < floor if rising else rank > floor)
+            )
+            win, loss = (win + unlisted * passed, loss) if rising else (win, loss + unlisted * passed)
+        return Versus(*[Fraction(ways, a.total * b.total) for ways in (win, tie, loss)])

@@ -1,0 +1,182 @@
+"""The table of outcomes behind a `Distribution`, as the rest of dicesql reads it."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from fractions import Fraction
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+from dicesql.core.errors import DiceError, shorten, unknown
+from dicesql.core.limits import Limits
+from dicesql.core.program import Param, Program
+from dicesql.core.settings import Settings
+from dicesql.results.outcomes import Outcome, as_asked, is_number
+from dicesql.results.statistics import mean_and_variance
+
+
+class Side(Enum):
+    """Where the whole tail of an endless roll lies. The value is also the word for it."""
+
+    ABOVE = "above"
+    BELOW = "below"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Odds:
+    """Outcomes in order, with the ways to each in `counts`. What they lack of `total` is the tail."""
+
+    program: Program
+    settings: Settings
+    limits: Limits
+    outcomes: list[Outcome]
+    counts: list[int]
+    total: int
+    exact_rows: bool  # no listed probability is too low
+    side: Side | None
+    floor: Any  # for a tail above: no unlisted outcome is lower; for one below, higher
+    moments: tuple[Fraction, Fraction] | None  # of a roll without an end, if they are known exactly
+    deeper: Callable[[Any], Odds]  # the same roll, listed as far as this outcome
+
+    @property
+    def source(self) -> str:
+        return self.program.source
+
+    @property
+    def params(self) -> dict[str, Param]:
+        return dict(self.program.params)
+
+    @property
+    def results(self) -> tuple[str, ...]:
+        return self.program.results
+
+    @property
+    def approximate(self) -> bool:
+        return self.settings.approximate
+
+    @property
+    def exact(self) -> bool:
+        return self.exact_rows and not self.approximate
+
+    @cached_property
+    def ways(self) -> Mapping[Outcome, int]:
+        return dict(zip(self.outcomes, self.counts, strict=True))
+
+    @cached_property
+    def tail(self) -> Fraction:
+        return Fraction(self.total - sum(self.counts), self.total)
+
+    @cached_property
+    def numeric(self) -> bool:
+        return all(map(is_number, self.outcomes))
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return () if self.results[1:] else self.program.order.get(self.results[0], ())
+
+    @cached_property
+    def listed_moments(self) -> tuple[Fraction, Fraction] | None:
+        """Exact if they can be, and otherwise those of the listed rows."""
+        if self.moments or not self.numeric or not self.counts:
+            return self.moments
+        return mean_and_variance(self.outcomes, self.counts, sum(self.counts))
+
+    @property
+    def _exact_moments(self) -> tuple[Fraction, Fraction] | None:
+        return None if self.approximate else self.moments if self.tail else self.listed_moments
+
+    @property
+    def mean(self) -> Fraction | None:
+        """None if it is not known exactly, or the outcomes are not numbers."""
+        return self._exact_moments and self._exact_moments[0]
+
+    @property
+    def variance(self) -> Fraction | None:
+        return self._exact_moments and self._exact_moments[1]
+
+    @property
+    def mean_float(self) -> float | None:
+        """The mean, or that of the listed rows if it is not known exactly."""
+        return self.listed_moments and float(self.listed_moments[0])
+
+    @property
+    def variance_float(self) -> float | None:
+        return self.listed_moments and float(self.listed_moments[1])
+
+    def reaching(self, outcome: Outcome) -> Odds:
+        """This distribution, or one that is listed far enough to hold `outcome`."""
+        side, floor = self.side, self.floor
+        if (
+            not self.tail
+            or side is None
+            or not is_number(outcome)
+            or (outcome < floor if side == Side.ABOVE else outcome > floor)
+        ):
+            return self
+        return self.deeper(math.ceil(outcome) if side == Side.ABOVE else math.floor(outcome))
+
+    def probability(self, outcome: Outcome) -> Fraction:
+        try:
+            outcome = as_asked(outcome, self.results)
+        except TypeError:
+            raise DiceError(f"{shorten(repr(outcome))} is not an outcome of {', '.join(self.results)}") from None
+        if self.labels:
+            self.rank(outcome)
+        listing = self.reaching(outcome)
+        return Fraction(listing.ways.get(outcome, 0), listing.total)
+
+    def rank(self, outcome: Outcome) -> Any:
+        if self.labels:
+            if outcome not in self.labels:
+                raise unknown("label", str(outcome), self.labels)
+            return self.labels.index(outcome)
+        if not self.numeric:
+            hint = (
+                f"choose one result with --only {self.results[0]}"
+                if self.results[1:]
+                else "sum or count a collection; give labels an [order]"
+            )
+            raise DiceError(
+                f"the outcomes of {shorten(self.source)} are not single numbers, so they have no order", hint=hint
+            )
+        if not is_number(outcome) and outcome not in (math.inf, -math.inf):
+            raise DiceError(f"the outcomes of {shorten(self.source)} are numbers, and {shorten(repr(outcome))} is not")
+        return outcome
+
+    @cached_property
+    def ranks(self) -> list[Any]:
+        return list(map(self.rank, self.outcomes)) if not self.numeric else self.outcomes
+
+    @cached_property
+    def below(self) -> list[int]:
+        """The ways known to lie below each listed outcome; then below anything higher, but short of a tail above."""
+        unlisted = int(self.tail * self.total)
+        return list(accumulate(self.counts, initial=unlisted if self.side == Side.BELOW else 0))
+
+    @property
+    def placed(self) -> int:
+        """The ways that are known to lie on one side or the other of each listed outcome."""
+        return self.total if self.side else self.below[-1]
+
+    def at_least(self, outcome: Outcome) -> Fraction:
+        """Exact for a roll that only rises, however far out `outcome` lies."""
+        rank = self.rank(as_asked(outcome))
+        listing = self.reaching(rank)
+        return Fraction(listing.placed - listing.below[bisect_left(listing.ranks, rank)], listing.total)
+
+    def at_most(self, outcome: Outcome) -> Fraction:
+        rank = self.rank(as_asked(outcome))
+        listing = self.reaching(rank)
+        return Fraction(listing.below[bisect_right(listing.ranks, rank)], listing.total)
+
+    def quantile(self, share: Fraction | float) -> Outcome | None:
+        """The lowest outcome whose chance of that or less reaches `share`; None if that lies in the tail."""
+        if not 0 <= share <= 1:
+            raise DiceError(f"a quantile needs a share from 0 to 1, not {share}")
+        index = bisect_left(self.below, Fraction(str(share)) * self.total, 1)
+        return self.outcomes[index - 1] if index <= len(self.ranks) else None

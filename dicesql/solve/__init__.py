@@ -1,0 +1,1 @@
+"""From a source to its odds: single rolls, sweeps, endless rolls, moments and random throws."""

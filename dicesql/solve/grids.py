@@ -1,0 +1,103 @@
+"""The settings of a sweep: ranges and lists of parameters, and the rows of a CSV file."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from dicesql.core.errors import DiceError, shorten
+from dicesql.core.limits import Limits
+from dicesql.core.program import Param
+from dicesql.languages.reading import as_param, whole_number
+from dicesql.results.grid import Axis
+from dicesql.solve.request import Params, SourceName
+
+_RANGE = re.compile(r"\s*([-−]?)([0-9]+)\s*\.\.\s*([-−]?)([0-9]+)\s*")
+
+
+class Setting(NamedTuple):
+    params: dict[str, Param]
+    name: str  # for an error message
+
+
+def split_list(text: str) -> list[str]:
+    """At the commas outside brackets."""
+    parts, depth, start = [], 0, 0
+    for index, character in enumerate(text):
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth == 0:
+            parts.append(text[start:index])
+            start = index + 1
+    return [*parts, text[start:]]
+
+
+def values_in(text: str, limits: Limits) -> list[int | str] | None:
+    """The values of a range or list such as 1..10 or 4,6,8; None if the text is just one value."""
+    parts = split_list(text)
+    if not parts[1:] and not _RANGE.fullmatch(text):
+        return None
+    values: list[int | str] = []
+    for part in parts:
+        ends = _RANGE.fullmatch(part)
+        if ends is None:
+            values.append(part.strip())
+            continue
+        low, high = (whole_number(ends[i + 1], None) * (-1 if ends[i] else 1) for i in (1, 3))
+        if low > high:
+            raise DiceError(f"the range {shorten(part)} is empty", hint=f"write {high}..{low}")
+        check_count(len(values) + high - low + 1, limits)
+        values += range(low, high + 1)
+    return values
+
+
+def check_count(settings: int, limits: Limits) -> None:
+    if settings > limits.settings:
+        message = f"this sweep has {settings:,} settings; the limit is {limits.settings:,}"
+        raise limits.exceeded("settings", message, way_out="use shorter ranges")
+
+
+def _swept(name: str, value: Any, limits: Limits) -> list[Param] | None:
+    if isinstance(value, range):
+        check_count(max((value.stop - value.start) // value.step, 0), limits)
+    listed = values_in(value, limits) if isinstance(value, str) else value if isinstance(value, Iterable) else None
+    if listed is None:
+        return None
+    values = []
+    for item in listed:
+        values.append(as_param(name, item))
+        check_count(len(values), limits)
+    if not values:
+        raise DiceError(f"the parameter '{shorten(name)}' has no values")
+    return values
+
+
+def settings_for(
+    params: Params | None, params_from: SourceName | None, usable: Sequence[str], limits: Limits
+) -> tuple[list[Axis], list[Setting]]:
+    """What varies, and every combination of it. `usable` names the parameters that a file's columns may fill."""
+    axes: list[Axis] = []
+    choices: list[list[Setting]] = []
+    fixed: dict[str, Param] = {}
+    if params_from is not None:
+        from dicesql.solve.params_file import read_params_file
+
+        axis, rows = read_params_file(params_from, usable, list(params or {}), limits)
+        axes, choices = [axis], [[Setting(*row) for row in rows]]
+    for name, value in (params or {}).items():
+        values = _swept(name, value, limits)
+        if values is None:
+            fixed[name] = as_param(name, value)
+        else:
+            axes.append(Axis((name,), [(value,) for value in values]))
+            choices.append([Setting({name: value}, f"{name}={value}") for value in values])
+    check_count(math.prod(map(len, choices)), limits)
+    return axes, [
+        Setting(
+            {**fixed, **{k: v for part in parts for k, v in part.params.items()}},
+            ", ".join(part.name for part in parts),
+        )
+        for parts in product(*choices)
+    ]

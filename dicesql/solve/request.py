@@ -1,0 +1,71 @@
+"""The keyword arguments that the public functions share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, TypeAlias, TypedDict
+
+from dicesql.core.errors import DiceError, unknown
+from dicesql.core.limits import Limits
+from dicesql.core.program import Program
+from dicesql.core.settings import Settings
+from dicesql.engine.session import Session
+from dicesql.languages import sources
+
+SourceName: TypeAlias = str | os.PathLike[str]
+Params: TypeAlias = Mapping[str, Any]
+METHODS = ("auto", "enumerate")
+
+
+class Options(TypedDict, total=False):
+    """Each is the command-line option of the same name; `approximate` is --float."""
+
+    lang: str | None
+    given: str | None
+    only: str | None
+    tolerance: float
+    depth: int | None
+    method: str
+    approximate: bool
+    limits: Limits | None
+
+
+@dataclass(frozen=True)
+class Request:
+    """Checked options."""
+
+    lang: str | None
+    given: str | None
+    only: str | None
+    settings: Settings
+    limits: Limits
+
+    def find(self, source: SourceName) -> sources.Source:
+        return sources.find(source, self.lang, self.limits)
+
+    def read(self, session: Session, source: sources.Source, params: Params | None) -> Program:
+        return source.read(params or {}, self.limits, session.type_of, self.given, self.only)
+
+
+def request_for(options: Options) -> Request:
+    for name in options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument '{name}'")
+    tolerance, depth, method = options.get("tolerance", 1e-12), options.get("depth"), options.get("method", "auto")
+    if not isinstance(tolerance, Real) or not 1e-250 <= float(tolerance) < 1:
+        raise DiceError(
+            "the tolerance must be a chance from 1e-250 up to, but not including, 1", hint="the default is 1e-12"
+        )
+    if depth is not None and (not isinstance(depth, int) or depth < 1):
+        raise DiceError("the depth must be a whole number, at least 1")
+    if method not in METHODS:
+        raise unknown("method", str(method), METHODS)
+    approximate = options.get("approximate", False)
+    if approximate and tolerance < 1e-13:
+        raise DiceError("floating point cannot measure a tail below 1e-13", hint="leave out --float, or --tolerance")
+    settings = Settings(float(tolerance), depth, method == "enumerate", approximate)
+    return Request(
+        options.get("lang"), options.get("given"), options.get("only"), settings, options.get("limits") or Limits()
+    )

@@ -1,0 +1,189 @@
+"""Roll a tree at random. This reads the tree as it was written, with none of the planner's rewrites."""
+
+from __future__ import annotations
+
+import random
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Mapping
+from itertools import accumulate, count
+from typing import Any
+
+from dicesql.core import tree as t
+from dicesql.core.binding import substitute
+from dicesql.core.errors import DiceError, LimitError, Span, shorten
+from dicesql.core.operators import WINDOWS, fold_values, operate, text_of
+from dicesql.core.program import Program
+from dicesql.core.settings import Settings
+from dicesql.core.tree import Node
+from dicesql.core.values import Record, Value, collection, elements
+from dicesql.engine.columns import leaves, read_values
+from dicesql.engine.expressions.scalars import Scalars
+from dicesql.engine.session import Session
+from dicesql.planner.planner import Planner
+from dicesql.solve import counting
+from dicesql.solve.counting import Counted
+
+_THROW = 400  # one random throw in Python takes as long as this many rows in DuckDB
+Env = Mapping[str, Value]
+
+
+def _closed(node: Node, env: Env) -> Node:
+    return substitute(node, {name: t.Const(env[name]) for name in node.free})
+
+
+class Roller:
+    def __init__(self, session: Session, roll: Program, chance: random.Random, shown: bool) -> None:
+        self.session, self.roll, self.functions, self.chance, self.shown = session, roll, roll.functions, chance, shown
+        self._named = ""  # the roll of a mechanic that is being made
+        self.limits = session.limits
+        self._story: list[tuple[str, list[str]]] = []
+        self._depth = 0
+        self._odds: dict[Node, tuple[list[Value], list[int]] | None] = {}
+        self._checked: set[Node] = set()
+        self._from_sql: dict[Node, Value] = {}
+
+    def afford(self, throws: int, span: Span | None) -> None:
+        if throws * _THROW > self.limits.work:
+            raise self.limits.exceeded("work", f"{throws:,} throws are too many", span, "roll fewer")
+
+    def throw(self) -> tuple[Value, str]:
+        self._story = []
+        self.session.check_time()
+        value = self.value(self.roll.tree, {})
+        return value, "; ".join(f"{label}: {' '.join(shown)}" if shown else label for label, shown in self._story)
+
+    def _tell(self, label: str, *values: Value) -> None:
+        if self.shown and values:
+            label = " ".join(filter(None, (self._named.split("'")[0], label)))
+            if not self._story or self._story[-1][0] != label:
+                self._story.append((label, []))
+            self._story[-1][1].extend(text_of(value) or "nothing" for value in values)
+
+    def value(self, node: Node, env: Env) -> Any:
+        match node:
+            case t.Const(value):
+                return value
+            case t.Var(name):
+                return env[name]
+            case t.Apply("add", (t.Die(t.Apply("add", (_, t.Const(1))) as sides), t.Const(-1))):  # Troll's z
+                size = self.value(sides, env)
+                face = self.chance.randrange(size)
+                self._tell(f"z{size - 1}", face)
+                return face
+            case t.Apply("item", (items, t.Die(sides))):
+                chosen = elements(self.value(items, env))[self.chance.randrange(self.value(sides, env))]
+                self._tell("chosen", chosen)
+                return chosen
+            case t.Apply(op, args):
+                values = [self.value(arg, env) for arg in args]
+                result = operate(op, values, node.span)
+                if self.shown and op in WINDOWS:
+                    self._tell("dropped", *(Counter(elements(values[1])) - Counter(elements(result))).elements())
+                return result
+            case t.Die(sides):
+                size = self.value(sides, env)
+                face = self.chance.randrange(size) + 1
+                self._tell(f"d{size}", face)
+                return face
+            case t.Faces(faces):
+                bounds = list(accumulate(ways for _, ways in faces))
+                shown = faces[bisect_right(bounds, self.chance.randrange(bounds[-1]))][0]
+                if isinstance(shown, Record):
+                    self._tell("", self.roll.rolls[self._named][shown])
+                else:
+                    self._tell(shorten(node.span.quoted, 24).lstrip("0123456789") if node.span else "die", shown)
+                return shown
+            case t.Let(name, value, body):
+                outer, self._named = self._named, name if name in self.roll.rolls else self._named
+                bound, self._named = self.value(value, env), outer
+                return self.value(body, {**env, name: bound})
+            case t.If(test, then, otherwise):
+                return self.value(then if self.value(test, env) else otherwise, env)
+            case t.Fail(message, hint, too_large):
+                raise (LimitError if too_large else DiceError)(message, node.span, hint)
+            case t.Opaque():
+                return self._ask_duckdb(_closed(node, env))
+        self.session.check_time()
+        return self._repeated(node, env)
+
+    def _repeated(self, node: Node, env: Env) -> Value:
+        match node:
+            case t.Many(size, body, fold):
+                times = self.value(size, env)
+                self.afford(times * 5, node.span)
+                return fold_values(fold, [self.value(body, env) for _ in range(times)])
+            case t.Each(name, items, body, fold):
+                return fold_values(fold, [self.value(body, {**env, name: x}) for x in elements(self.value(items, env))])
+            case t.Pick(items, size):
+                deck = elements(self.value(items, env))
+                hand = self.chance.sample(deck, min(self.value(size, env), len(deck)))
+                self._tell("picked", *hand)
+                return collection(hand)
+            case t.Until() | t.Loop():
+                return self._looped(node, env)
+        assert isinstance(node, t.Call), node  # Keep and Scan are only made by the planner
+        params, body, _ = self.functions[node.function]
+        args = {name: self.value(arg, env) for name, arg in zip(params, node.args, strict=True)}
+        if self._depth >= self.limits.recursion / 4:
+            raise self.limits.exceeded(
+                "recursion", f"this recursion is still going after {self._depth:,} calls", node.span
+            )
+        self._depth += 1
+        result: Value = self.value(body, args)
+        self._depth -= 1
+        return result
+
+    def _looped(self, node: t.Until | t.Loop, env: Env) -> Value:
+        values = []
+        for rounds in count(1):
+            last, value = self.value(node.round, env).items
+            values.append(value)
+            if last:
+                break
+            if isinstance(node, t.Until) and self.shown:
+                self._story.append(("rolled again", []))
+            if rounds == 1000:
+                closed = _closed(node, env)
+                self._check_that_it_stops(closed)
+                if isinstance(node, t.Until) and (rare := self._from_its_odds(closed)) is not None:
+                    return rare
+            if rounds > self.limits.recursion * 20:
+                message = f"this is still being rolled again after {rounds:,} tries, 20 times the recursion limit"
+                raise self.limits.exceeded("recursion", message, node.span)
+            self.session.check_time()
+        return fold_values(node.fold, values) if isinstance(node, t.Loop) else value
+
+    def _counted(self, closed: Node) -> Counted:
+        planner = Planner(self.session, self.functions, Settings(wide=True), True)
+        return counting.count(planner, planner.rewriter.rewrite(closed, {}))
+
+    def _from_its_odds(self, closed: Node) -> Value | None:
+        """A roll that is seldom accepted is drawn from its distribution, if that can be counted in full."""
+        if closed not in self._odds:
+            try:
+                found = self._counted(closed)
+                self._odds[closed] = (
+                    (found.values, list(accumulate(found.ways))) if sum(found.ways) == found.total else None
+                )
+            except LimitError:
+                self._odds[closed] = None
+        if (odds := self._odds[closed]) is None:
+            return None
+        self._story = [("too rare to throw, so drawn from its exact odds", [])] * self.shown
+        return odds[0][bisect_right(odds[1], self.chance.randrange(odds[1][-1]))]
+
+    def _check_that_it_stops(self, loop: Node) -> None:
+        """A long run may be bad luck. Counting tells, and raises if the loop can never stop."""
+        if loop not in self._checked:
+            self._checked.add(loop)
+            verdict = t.Let("%round", loop.children[0], t.apply("record", t.field_of(t.Var("%round"), 0), t.ZERO))
+            stops = loop.but(round=verdict) if isinstance(loop, t.Until) else t.Until(verdict, span=loop.span)
+            self._counted(stops)
+
+    def _ask_duckdb(self, node: Node) -> Value:
+        if node not in self._from_sql:
+            (column,) = leaves(Scalars("HUGEINT", self.session.raising, 120).compile(node, {}))
+            (value,) = read_values(column.shape, self.session.fetch(f"SELECT {column.text}"), count())
+            self._from_sql[node] = int(value) if isinstance(value, bool) else value
+        return self._from_sql[node]

@@ -1,0 +1,100 @@
+"""`run`: one roll's distribution."""
+
+from __future__ import annotations
+
+from typing import Any, Unpack
+
+from dicesql.core.errors import DiceError, nearest, shorten
+from dicesql.core.program import NULL_RESULT, Program
+from dicesql.core.tree import Node
+from dicesql.engine.columns import INT
+from dicesql.engine.session import Session
+from dicesql.planner.planner import Planner
+from dicesql.results.distribution import Distribution
+from dicesql.results.odds import Odds, Side
+from dicesql.results.outcomes import as_text, outcome_of, sort_key
+from dicesql.solve.counting import Counted, count, with_planner
+from dicesql.solve.request import Options, Params, Request, SourceName, request_for
+
+
+def run(source: SourceName, params: Params | None = None, **options: Unpack[Options]) -> Distribution:
+    """The distribution of a catalogue name, a file, or an expression such as "4d6kh3"."""
+    return Distribution(odds_of(source, params, **options))
+
+
+def odds_of(source: SourceName, params: Params | None = None, **options: Unpack[Options]) -> Odds:
+    request = request_for(options)
+    with Session(request.limits) as session:
+        return solve(session, request.read(session, request.find(source), params), request)
+
+
+def solve(session: Session, roll: Program, request: Request, reach: Any = None) -> Odds:
+    """If the roll only rises or only falls, it is listed at least as far as `reach`."""
+
+    def use(planner: Planner) -> Odds:
+        return solve_with(planner, roll, planner.rewriter.rewrite(roll.tree, {}), request, reach)
+
+    try:
+        return with_planner(session, roll.tree, roll.functions, request.settings, use)
+    except DiceError as error:
+        if error.message != NULL_RESULT or roll.null_example is None:
+            raise
+        tree, names = roll.null_example
+        found = with_planner(
+            session, tree, roll.functions, request.settings, lambda p: count(p, p.rewriter.rewrite(tree, {}))
+        )
+        shown = [
+            f"{name} = {as_text(outcome_of(value))}" for name, value in zip(names, found.values[0].items, strict=True)
+        ]
+        raise DiceError(f"{NULL_RESULT} when {', '.join(shown)}", error.span, error.hint) from None
+
+
+def solve_with(planner: Planner, roll: Program, tree: Node, request: Request, reach: Any = None) -> Odds:
+    counted, moments = count(planner, tree, reach), None
+    if sum(counted.ways) < counted.total and not (request.settings.depth or request.settings.approximate):
+        from dicesql.solve.moments import exact_moments
+
+        moments = exact_moments(planner, tree)
+    return distribution_of(counted, roll, request, moments)
+
+
+def distribution_of(counted: Counted, roll: Program, request: Request, moments: Any = None) -> Odds:
+    outcomes, ways, joint = counted.values, counted.ways, len(roll.results) > 1
+    if joint and set(counted.shape) == {INT} and not roll.order:  # whole numbers come back in order
+        outcomes = [record.items for record in outcomes]
+    elif counted.shape != INT or roll.order:
+        orders = [roll.order.get(name, ()) for name in roll.results]
+        outcomes = [outcome_of(value, joint) for value in outcomes]
+        _check_labels(roll, outcomes if joint else [(outcome,) for outcome in outcomes])
+        keys = [tuple(map(sort_key, o, orders)) if joint else sort_key(o, orders[0]) for o in outcomes]
+        rows = sorted(range(len(keys)), key=keys.__getitem__)
+        outcomes, ways = [outcomes[row] for row in rows], [ways[row] for row in rows]
+
+    def deeper(reach: Any) -> Odds:
+        further = listings[0] if listings else None
+        if further is None or (reach >= further.floor if further.side == Side.ABOVE else reach <= further.floor):
+            with Session(request.limits) as session:
+                listings[:] = [solve(session, roll, request, reach)]
+        return listings[0]
+
+    listings: list[Odds] = []
+    return Odds(
+        roll,
+        request.settings,
+        request.limits,
+        outcomes,
+        ways,
+        counted.total,
+        counted.exact,
+        counted.side,
+        counted.floor,
+        moments,
+        deeper,
+    )
+
+
+def _check_labels(roll: Program, outcomes: list[Any]) -> None:
+    for name, labels in roll.order.items():
+        for label in {outcome[roll.results.index(name)] for outcome in outcomes}.difference(labels):
+            hint = nearest(as_text(label), labels) or "add it to the list"
+            raise DiceError(f"'{name}' can be '{shorten(as_text(label))}', which is not in its [order]", hint=hint)

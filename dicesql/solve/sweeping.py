@@ -1,0 +1,128 @@
+"""`sweep` and `compare`: many distributions in one go, with what they have in common counted once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Unpack
+
+from dicesql.core.errors import DiceError
+from dicesql.core.program import Program
+from dicesql.engine.session import Session
+from dicesql.languages.sources import Source
+from dicesql.planner.planner import Planner
+from dicesql.results.grid import SOURCE, Axis, Grid
+from dicesql.results.odds import Odds
+from dicesql.results.sweep import Sweep
+from dicesql.solve import batches
+from dicesql.solve.counting import is_tuned
+from dicesql.solve.grids import check_count, settings_for
+from dicesql.solve.request import Options, Params, Request, SourceName, request_for
+from dicesql.solve.running import distribution_of, solve, solve_with
+
+
+def sweep(
+    source: SourceName,
+    params: Params | None = None,
+    *,
+    params_from: SourceName | None = None,
+    **options: Unpack[Options],
+) -> Sweep:
+    """One distribution for each setting. A parameter may be a list, a range, or a text such as "1..10" or "4,6,8"."""
+    return Sweep(grid_of(source, params, params_from, **options))
+
+
+def grid_of(
+    source: SourceName, params: Params | None = None, params_from: SourceName | None = None, **options: Unpack[Options]
+) -> Grid:
+    return gather([source], params, params_from, request_for(options), compared=False)
+
+
+def compare(
+    *sources: SourceName,
+    params: Params | None = None,
+    params_from: SourceName | None = None,
+    **options: Unpack[Options],
+) -> Sweep:
+    """Several rolls, each with those of the parameters that it uses. `versus` says how often one beats another."""
+    return Sweep(comparison_of(sources, params, params_from, **options))
+
+
+def comparison_of(
+    sources: Sequence[SourceName], params: Params | None, params_from: SourceName | None, **options: Unpack[Options]
+) -> Grid:
+    found = gather(sources, params, params_from, request_for(options), compared=True)
+    if len(found) < 2:
+        raise DiceError("there is only one roll to compare", hint="give several, or sweep a parameter")
+    for own in found:
+        own.rank(own.labels[0] if own.labels else 0)
+    return found
+
+
+@contextmanager
+def naming(setting: str) -> Iterator[None]:
+    try:
+        yield
+    except DiceError as error:
+        error.message = f"{setting}: {error.message}" if setting else error.message
+        raise
+
+
+def gather(
+    names: Sequence[SourceName], params: Params | None, params_from: SourceName | None, request: Request, compared: bool
+) -> Grid:
+    if not names:
+        raise DiceError("there is no roll here")
+    with Session(request.limits) as session:
+        sources = [request.find(name) for name in names]
+        usable = [source.parameter_names() if params_from is not None or sources[1:] else [] for source in sources]
+        axes, settings = settings_for(params, params_from, [name for own in usable for name in own], request.limits)
+        check_count(len(settings) * len(sources), request.limits)
+        lowered = [{name.lower() for name in own} for own in usable]
+        anyone = set().union(*lowered)
+        requests, jobs = _requests(sources, request), list[tuple[Program, str]]()
+        for setting in settings:
+            session.check_time()
+            for source, own, own_request in zip(sources, lowered, requests, strict=True):
+                title = ", ".join(filter(None, [source.name if sources[1:] else "", setting.name]))
+                with naming(title):
+                    taken = {k: v for k, v in setting.params.items() if k.lower() in own or k.lower() not in anyone}
+                    jobs.append((own_request.read(session, source, taken), title))
+        if sources[1:]:
+            axes = [axis._replace(names=tuple(f"{n}_label" if n == SOURCE else n for n in axis.names)) for axis in axes]
+            axes.append(Axis((SOURCE,), [(source.name,) for source in sources]))
+        return Grid(axes, solve_all(session, jobs, request), compared)
+
+
+def _requests(sources: Sequence[Source], request: Request) -> list[Request]:
+    """Among several sources, --only chooses from those that have several results."""
+    joint = [bool(source.mechanic and len(source.mechanic.results) > 1) for source in sources]
+    return [request if several or not any(joint) else replace(request, only=None) for several in joint]
+
+
+def solve_all(session: Session, jobs: list[tuple[Program, str]], request: Request) -> list[Odds]:
+    rolls, found = [roll for roll, _ in jobs], dict[int, Odds]()
+    if len(jobs) > 1:
+        for index, counted in batches.count_alike(session, [roll.tree for roll in rolls], request.settings).items():
+            with naming(jobs[index][1]):
+                found[index] = distribution_of(counted, rolls[index], request)
+    shared = [
+        i
+        for i, roll in enumerate(rolls)
+        if i not in found and not roll.functions and is_tuned(roll.tree, request.settings)
+    ]
+    if len(shared) > 1:
+        planner = Planner(session, {}, request.settings, True)
+        try:
+            trees = {index: planner.rewriter.rewrite(rolls[index].tree, {}) for index in shared}
+            batches.count_common_parts(planner, list(trees.values()))
+            for index, tree in trees.items():
+                found[index] = solve_with(planner, rolls[index], tree, request)
+        except DiceError:  # alone, the setting at fault either gets wider columns or gives its own error
+            session.check_time()
+    for index, (roll, title) in enumerate(jobs):
+        if index not in found:
+            with naming(title):
+                found[index] = solve(session, roll, request)
+    return [found[index] for index in range(len(jobs))]
