@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import os
-import secrets
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dicesql.core.errors import DiceError
 from dicesql.display.charts.data import Chart
+from dicesql.display.disk import write_files
 from dicesql.reports.document import Document
 
 _MARK = "<!-- Made by dicesql report"
@@ -57,16 +57,6 @@ def stale(documents: Sequence[Document], folder: Path) -> list[Path]:
     return found
 
 
-def _replace(path: Path, text: str) -> None:
-    """All at once, so that an interruption cannot leave half a file."""
-    draft = path.with_name(f".dicesql-{secrets.token_hex(8)}")
-    try:
-        draft.write_text(text, "utf-8", newline="\n")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def write(documents: Sequence[Document], folder: Path) -> list[Path]:
     """Nothing is written unless every name is free, or holds an earlier report."""
     contents = dict(_contents(documents, folder))
@@ -76,8 +66,7 @@ def write(documents: Sequence[Document], folder: Path) -> list[Path]:
     texts = {path: content if isinstance(content, str) else _drawn(content) for path, content in contents.items()}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for path, text in texts.items():
-            _replace(path, text)
+        write_files({path: text.encode() for path, text in texts.items()})
     except OSError as error:
         raise DiceError(f"cannot write to the folder {folder}: {error.strerror}") from None
     return list(texts)

@@ -9,6 +9,7 @@ from pathlib import Path
 from dicesql.core.errors import DiceError, shorten
 from dicesql.display.charts.choice import chart_for
 from dicesql.display.charts.drawing import image
+from dicesql.display.disk import write_files
 from dicesql.display.figures import Figure
 from dicesql.results.grid import Grid
 
@@ -19,6 +20,6 @@ def write_chart(sweep: Grid, figures: Sequence[Figure], path: str | os.PathLike[
         raise DiceError(f"'{shorten(str(path))}' does not end in .svg or .png", hint="write --chart odds.svg")
     drawn = image(chart_for(sweep, figures), "svg" if file.suffix.lower() == ".svg" else "png")
     try:
-        file.write_bytes(drawn)
+        write_files({file: drawn})
     except OSError as error:
         raise DiceError(f"cannot write {path}: {error.strerror}") from None
