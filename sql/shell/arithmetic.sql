@@ -10,14 +10,17 @@ COMMENT ON MACRO dicesql_whole IS 'For the dice macros: check that an argument i
 CREATE MACRO dicesql_fits(dice, faces) AS dice * log2(faces) < 127;
 COMMENT ON MACRO dicesql_fits IS 'For the dice macros: whether the ways to roll some dice fit a HUGEINT.';
 
-CREATE MACRO dicesql_power(base, exponent) AS
-  list_reduce(range(least(exponent, 128)), lambda _power, _step: _power * base, CAST(1 AS HUGEINT));
+-- In DuckDB 1.5, a column that the lambda of list_reduce reads may come from another row.
+-- So the next two macros put all that a step needs into the list, and their lambdas read nothing else.
+CREATE MACRO dicesql_power(base, exponent) AS list_reduce(
+  repeat([CAST(base AS HUGEINT)], least(exponent, 128)), lambda _power, _base: _power * _base, CAST(1 AS HUGEINT)
+);
 COMMENT ON MACRO dicesql_power IS 'For the dice macros: an exact power.';
 
--- Each step multiplies by (items - step) / (step + 1), dividing first so that nothing passes the answer.
+-- Step i multiplies by (items + 1 - i) / i, dividing first so that nothing passes the answer.
 CREATE MACRO dicesql_choose(items, chosen) AS list_reduce(
-  range(least(chosen, items - chosen)),
-  lambda _ways, _step: _ways // (_step + 1) * (items - _step) + _ways % (_step + 1) * (items - _step) // (_step + 1),
+  range(items, items - least(chosen, items - chosen), -1),
+  lambda _ways, _factor, _i: _ways // _i * _factor + _ways % _i * _factor // _i,
   CAST(1 AS HUGEINT)
 );
 COMMENT ON MACRO dicesql_choose IS 'For the dice macros: an exact binomial coefficient.';

@@ -1,7 +1,7 @@
 -- Add one die at a time. `ways` starts as NULL if it would pass 128 bits, and then the floating-point `share` is used.
 CREATE MACRO dice_sum(count, sides) AS TABLE
 SELECT counted.*
-FROM (SELECT {'n': dicesql_whole(count, 0, 'count'), 's': dicesql_whole(sides, 1, 'sides')}) AS arguments(given),
+FROM (SELECT dicesql_whole(count, 0, 'count'), dicesql_whole(sides, 1, 'sides')) AS given(n, s),
 LATERAL (
   WITH RECURSIVE added(dice, total, ways, share) AS (
     SELECT CAST(0 AS BIGINT), CAST(0 AS BIGINT),

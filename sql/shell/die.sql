@@ -7,7 +7,7 @@ SELECT
   1 / given.s AS probability,
   (given.s - face + 1) / given.s AS at_least,
   face / given.s AS at_most
-FROM (SELECT {'s': dicesql_whole(sides, 1, 'sides')}) AS arguments(given),
+FROM (SELECT dicesql_whole(sides, 1, 'sides')) AS given(s),
   LATERAL (SELECT unnest(generate_series(1, given.s))) AS faces(face)
 ORDER BY result;
 COMMENT ON MACRO TABLE die IS 'One fair die: FROM die(20).';

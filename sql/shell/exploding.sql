@@ -2,7 +2,7 @@
 -- Ways are out of sides ^ (the most rolls that a listed result takes).
 CREATE MACRO exploding(sides, up_to) AS TABLE
 SELECT counted.*
-FROM (SELECT {'s': dicesql_whole(sides, 2, 'sides'), 'top': dicesql_whole(up_to, 1, 'up_to')}) AS arguments(given),
+FROM (SELECT dicesql_whole(sides, 2, 'sides'), dicesql_whole(up_to, 1, 'up_to')) AS given(s, top),
 LATERAL (
   SELECT total AS result,
     CASE WHEN dicesql_fits(most, s) THEN dicesql_power(s, most - rolls) END AS ways,

@@ -3,10 +3,8 @@
 CREATE MACRO keep_highest(count, sides, keep) AS TABLE
 SELECT counted.*
 FROM (
-  SELECT {
-    'n': dicesql_whole(count, 0, 'count'), 's': dicesql_whole(sides, 1, 'sides'), 'k': dicesql_whole(keep, 0, 'keep')
-  }
-) AS arguments(given),
+  SELECT dicesql_whole(count, 0, 'count'), dicesql_whole(sides, 1, 'sides'), dicesql_whole(keep, 0, 'keep')
+) AS given(n, s, k),
 LATERAL (
   WITH RECURSIVE
   choices AS (
@@ -49,10 +47,8 @@ CREATE MACRO keep_lowest(count, sides, keep) AS TABLE
 SELECT least(asked.k, asked.n) * (asked.s + 1) - flipped.result AS result, flipped.ways, flipped.probability,
   flipped.at_most AS at_least, flipped.at_least AS at_most
 FROM (
-  SELECT {
-    'n': dicesql_whole(count, 0, 'count'), 's': dicesql_whole(sides, 1, 'sides'), 'k': dicesql_whole(keep, 0, 'keep')
-  }
-) AS lowest_arguments(asked), keep_highest(asked.n, asked.s, asked.k) AS flipped
+  SELECT dicesql_whole(count, 0, 'count'), dicesql_whole(sides, 1, 'sides'), dicesql_whole(keep, 0, 'keep')
+) AS asked(n, s, k), keep_highest(asked.n, asked.s, asked.k) AS flipped
 ORDER BY 1;
 COMMENT ON MACRO TABLE keep_lowest IS
   'The sum of the lowest few dice: FROM keep_lowest(2, 20, 1). Past 128 bits, ways is NULL.';

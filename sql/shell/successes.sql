@@ -2,10 +2,8 @@
 CREATE MACRO successes(count, sides, target) AS TABLE
 SELECT counted.*
 FROM (
-  SELECT {
-    'n': dicesql_whole(count, 0, 'count'), 's': dicesql_whole(sides, 1, 'sides'), 't': dicesql_whole(target, NULL, 'target')
-  }
-) AS arguments(given),
+  SELECT dicesql_whole(count, 0, 'count'), dicesql_whole(sides, 1, 'sides'), dicesql_whole(target, NULL, 'target')
+) AS given(n, s, t),
 LATERAL (
   SELECT hits AS result, ways,
     coalesce(ways / sum(ways) OVER (), share / sum(share) OVER ()) AS probability,
