@@ -98,7 +98,9 @@ def execute(arguments: Sequence[str]) -> int:
         path = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else "dicesql"
         _complain(f"{printable(error.format_message())}\nhint: see {path} --help")
         return 2
-    except (click.Abort, KeyboardInterrupt):
+    except (click.Abort, KeyboardInterrupt) as stop:
+        if outcome := str(stop.__cause__ or stop):  # a write that was under way says what became of it
+            print(f"interrupted; {printable(outcome)}", file=sys.stderr)
         return 130
     except MemoryError:
         _complain("this needs more memory than there is")

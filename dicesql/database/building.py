@@ -13,6 +13,7 @@ from dicesql.catalogue import titles
 from dicesql.core.errors import DiceError, shorten
 from dicesql.core.quoting import quote
 from dicesql.database import files
+from dicesql.database.interrupts import ctrl_c_deferred
 from dicesql.database.objects import (
     MACRO,
     TABLE,
@@ -81,21 +82,22 @@ def build(path: Path, clashes: Literal["refuse", "replace", "keep"]) -> list[str
             message = f"building would overwrite what you made or changed in {files.named(path)}"
             hint = "rename them, build another file, or add --replace"
             raise DiceError(f"{message}: {shorten(', '.join(names), 200)}", hint=hint)
-        for entry in [*ours.values(), *(theirs.values() if clashes == "replace" else [])]:
-            contents.drop(entry)
-        connection.execute("DELETE FROM dicesql_built")
-        made = [own for own in definitions if clashes == "replace" or own.entry.key not in theirs]
+        for key, entry in ours.items():
+            if key not in wanted and not contents.has_additions(entry):  # only an earlier version makes it
+                contents.drop(entry)
+        kept = theirs if clashes == "keep" else {}
+        made = [definition for definition in definitions if definition.entry.key not in kept]
         for definition in made:
-            contents.forget(definition.entry)
-            connection.execute(definition.sql)
-        if Entry(TABLE, "mechanics") in [own.entry for own in made] and clashes == "keep":
-            connection.execute(
-                "DELETE FROM mechanics WHERE list_contains(?, name)", [[n for is_table, n in theirs if is_table]]
-            )
+            contents.put(definition)
+        if Entry(TABLE, "mechanics").key not in kept:
+            kept_tables = [name for is_table, name in kept if is_table]
+            connection.execute("DELETE FROM mechanics WHERE list_contains(?, name)", [kept_tables])
+        connection.execute("DELETE FROM dicesql_built")
         contents.record([definition.entry for definition in made])
     return names
 
 
+@ctrl_c_deferred()
 def is_built(path: Path) -> bool:
     if not files.has_database(path):
         return False

@@ -7,14 +7,19 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
 from dicesql.core.errors import DiceError, shorten
+from dicesql.database.interrupts import ctrl_c_deferred
 from dicesql.version import __version__
 
 FORMAT_VERSION = 1
-_BLOCK = 16_384  # bytes; every table takes at least one block, and these tables are small
+_NEW_FILE: dict[str, Any] = {
+    "default_block_size": 16_384,  # bytes; every table takes at least one block, and these tables are small
+    "storage_compatibility_version": "v1.5.0",  # the oldest DuckDB that is to open the file
+}
 _BOOKKEEPING = f"""
 CREATE TABLE dicesql_meta AS SELECT {FORMAT_VERSION} AS format_version, '{__version__}' AS created_by;
 COMMENT ON TABLE dicesql_meta IS 'The version of this file''s format, and of the dicesql that first wrote to it.';
@@ -25,6 +30,10 @@ CREATE TABLE dicesql_saved (
   params MAP(VARCHAR, VARCHAR), total BIGNUM, tail DOUBLE, exact BOOLEAN, approximate BOOLEAN, mean DOUBLE
 );
 COMMENT ON TABLE dicesql_saved IS 'Each saved distribution: its total, its unlisted tail, whether it is exact.';
+"""
+_COMMENTS = """
+CREATE TABLE dicesql_comments (name VARCHAR, comment VARCHAR);
+COMMENT ON TABLE dicesql_comments IS 'The comment that dicesql gave each table, to tell it from one of yours.';
 """
 
 
@@ -76,6 +85,11 @@ def failure(path: Path, error: duckdb.Error) -> DiceError:
         )
     if "different configuration" in text or "file handle conflict" in text:
         return DiceError(f"{named(path)} is already open in this program", hint="close that connection first")
+    if "UNIQUE constraint violation" in text:  # DuckDB checks a new table's index only as it commits
+        return DiceError(
+            f"your unique index or primary key does not fit the new rows for {named(path)}",
+            hint="nothing was changed; drop the old table first, or write elsewhere",
+        )
     return DiceError(f"cannot use {named(path)}: {shorten(text, 300)}")
 
 
@@ -103,6 +117,7 @@ def is_writable(path: Path) -> bool:
     return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
 
 
+@ctrl_c_deferred()
 def connect(path: Path, writing: bool) -> duckdb.DuckDBPyConnection:
     if not has_database(path):
         raise DiceError(f"there is no database {named(path)}", hint="make one with dicesql build, or run --save")
@@ -127,41 +142,52 @@ def connect(path: Path, writing: bool) -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def add_bookkeeping(connection: duckdb.DuckDBPyConnection) -> None:
-    if "dicesql_meta" not in own_tables(connection):
+def _add_bookkeeping(connection: duckdb.DuckDBPyConnection) -> None:
+    tables = own_tables(connection)
+    if "dicesql_meta" not in tables:
         connection.execute(_BOOKKEEPING)
-
-
-@contextmanager
-def _transaction(connection: duckdb.DuckDBPyConnection) -> Iterator[duckdb.DuckDBPyConnection]:
-    with connection:  # closing without a commit rolls back
-        connection.execute("BEGIN")
-        add_bookkeeping(connection)
-        yield connection
-        connection.execute("COMMIT")
+    if "dicesql_comments" not in tables:  # files of the first release have only the others
+        connection.execute(_COMMENTS)
 
 
 @contextmanager
 def changing(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
-    """One transaction. A new file is written under another name, and appears only when it is complete."""
+    """One transaction. Ctrl-C undoes it, unless the commit has begun; the KeyboardInterrupt says which."""
+    outcome = f"nothing was saved in {named(path)}"
     try:
-        if has_database(path):
-            with _transaction(connect(path, writing=True)) as connection:
+        with ctrl_c_deferred() as pressed:
+            with _opened(path) as connection:  # closing without a commit rolls back
+                connection.execute("BEGIN")
+                _add_bookkeeping(connection)
                 yield connection
-            return
-        if path.exists() and not is_writable(path):
-            raise DiceError(f"{named(path)} is read-only", hint="make it writable, or choose another file")
-        with tempfile.TemporaryDirectory(prefix=".dicesql-", dir=path.parent) as folder:
-            draft = Path(folder, "dicesql_draft.duckdb")
-            with _transaction(duckdb.connect(str(draft), config={"default_block_size": _BLOCK})) as connection:
-                yield connection
-            if draft.with_suffix(".duckdb.wal").exists():
-                raise DiceError(f"cannot finish writing {named(path)}", hint="the disk may be full")
-            _publish(draft, path)
+                if pressed.is_set():
+                    raise KeyboardInterrupt
+                connection.execute("COMMIT")
+            outcome = f"too late to stop: everything was saved in {named(path)}"
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(outcome) from None
     except duckdb.Error as error:
         raise failure(path, error) from None
     except OSError as error:
         raise DiceError(f"cannot write {named(path)}: {str(error.strerror).lower()}") from None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A new file is written under another name, and appears only when it is complete."""
+    if has_database(path):
+        with connect(path, writing=True) as connection:
+            yield connection
+        return
+    if path.exists() and not is_writable(path):
+        raise DiceError(f"{named(path)} is read-only", hint="make it writable, or choose another file")
+    with tempfile.TemporaryDirectory(prefix=".dicesql-", dir=path.parent) as folder:
+        draft = Path(folder, "dicesql_draft.duckdb")
+        with duckdb.connect(str(draft), config=_NEW_FILE) as connection:
+            yield connection
+        if draft.with_suffix(".duckdb.wal").exists():
+            raise DiceError(f"cannot finish writing {named(path)}", hint="the disk may be full")
+        _publish(draft, path)
 
 
 def _publish(draft: Path, path: Path) -> None:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import duckdb
 
-from dicesql.core.errors import printable, shorten
+from dicesql.core.errors import DiceError, printable, shorten
 from dicesql.core.quoting import identifier, quote
+from dicesql.database.additions import Addition, additions_to, comment_on, our_words
 from dicesql.database.tables import FIGURES, Column, members, select_of
 from dicesql.display.pages import caveats
 from dicesql.results import numbers
@@ -69,14 +70,59 @@ class Contents:
         listed = any(row[:2] == entry[:2] for row in self._recorded)
         return listed and (entry.kind, entry.name, self._checksum(entry)) in self._recorded
 
+    def has_additions(self, entry: Entry) -> bool:
+        """Whether dropping this would lose something that the user has added."""
+        if not self._is_our_table(entry):
+            return False
+        return bool(self._reworded(entry, "")) or any(additions_to(self._connection, entry.name))
+
+    def _is_our_table(self, entry: Entry) -> bool:
+        """Whatever has been done to its rows since."""
+        names = f"SELECT name FROM dicesql_saved UNION SELECT name FROM dicesql_built WHERE kind = '{TABLE}'"
+        return entry.kind == TABLE and (entry.name,) in self._connection.execute(names).fetchall()
+
+    def put(self, definition: Definition) -> None:
+        """In place of anything of that name. What the user added to a table of ours passes to the new table."""
+        new, old = definition.entry, self.entries.get(definition.entry.key)
+        additions = []
+        if old and self._is_our_table(old):
+            comment = self._reworded(old, new.comment or "")
+            additions.append(Addition("comment", comment_on(f"TABLE {identifier(new.name)}", comment)))
+            additions += additions_to(self._connection, old.name)
+        if old:
+            self.drop(old)
+        self._forget(new)  # the user may have dropped it
+        self._connection.execute(definition.sql)
+        if new.kind == TABLE:
+            self._connection.execute("INSERT INTO dicesql_comments VALUES (?, ?)", [new.name, new.comment])
+        for addition in additions:
+            self._restore(addition, new)
+
+    def _reworded(self, table: Entry, words: str) -> str:
+        """The table's comment, with these words in place of ours. The user's stay as they are."""
+        if not table.comment:
+            return words
+        ours = our_words(self._connection, table.name, table.comment)
+        return table.comment.replace(ours, words) if ours else table.comment
+
+    def _restore(self, addition: Addition, table: Entry) -> None:
+        try:
+            self._connection.execute(addition.sql)
+        except (duckdb.BinderException, duckdb.CatalogException, duckdb.ConstraintException) as error:
+            reason = shorten(str(error).split("\n")[0], 200)
+            message = f"your {shorten(addition.what)} does not fit the new table '{shorten(table.name)}': {reason}"
+            raise DiceError(message, hint="nothing was changed; drop the old table first, or write elsewhere") from None
+
     def drop(self, entry: Entry) -> None:
         self._connection.execute(f"DROP {entry.kind} {identifier(entry.name)}")
-        self.forget(entry)
+        self._forget(entry)
 
-    def forget(self, entry: Entry) -> None:
-        for table in ("dicesql_built", "dicesql_saved") if entry.kind in (TABLE, VIEW) else ():
-            kind = f" AND kind = '{TABLE}'" if table == "dicesql_built" else ""
-            self._connection.execute(f"DELETE FROM {table} WHERE lower(name) = lower(?){kind}", [entry.name])
+    def _forget(self, entry: Entry) -> None:
+        if entry.kind in (TABLE, VIEW):
+            same_name = f"lower(name) = lower({quote(entry.name)})"
+            self._connection.execute(f"DELETE FROM dicesql_built WHERE {same_name} AND kind = '{TABLE}'")
+            self._connection.execute(f"DELETE FROM dicesql_saved WHERE {same_name}")
+            self._connection.execute(f"DELETE FROM dicesql_comments WHERE {same_name}")
 
     def record(self, entries: Sequence[Entry]) -> None:
         """Note these as made by `build`, in their present state."""
@@ -89,26 +135,20 @@ class Contents:
 
 
 def table_definition(name: str, columns: Sequence[Column], comment: str) -> Definition:
-    table = identifier(name)
-    statements = [
-        f"CREATE TABLE {table} AS {select_of(columns)}",
-        f"COMMENT ON TABLE {table} IS {_one_literal(comment)}",
-    ]
-    statements += [
-        f"COMMENT ON COLUMN {table}.{c.name} IS {_one_literal(FIGURES[c.name])}" for c in columns if c.name in FIGURES
-    ]
-    return Definition(Entry(TABLE, name), ";\n".join(statements))
+    table, comment = identifier(name), _one_line(comment)
+    statements = [f"CREATE TABLE {table} AS {select_of(columns)}", comment_on(f"TABLE {table}", comment)]
+    statements += [comment_on(f"COLUMN {table}.{c.name}", FIGURES[c.name]) for c in columns if c.name in FIGURES]
+    return Definition(Entry(TABLE, name, comment), ";\n".join(statements))
 
 
 def macro_definition(head: str, body: str, comment: str) -> Definition:
     name = head.split("(")[0]
-    return Definition(
-        Entry(MACRO, name), f"CREATE MACRO {head} AS {body};\nCOMMENT ON MACRO {name} IS {_one_literal(comment)}"
-    )
+    statements = [f"CREATE MACRO {head} AS {body}", comment_on(f"MACRO {name}", _one_line(comment))]
+    return Definition(Entry(MACRO, name), ";\n".join(statements))
 
 
-def _one_literal(text: str) -> str:
-    return quote(printable(" ".join(text.split())))
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
 
 
 def description(found: Grid) -> str:

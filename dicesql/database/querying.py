@@ -15,6 +15,7 @@ from dicesql.core.quoting import quote
 from dicesql.database import building, files
 from dicesql.database.calls import tokens_of
 from dicesql.database.functions import Functions
+from dicesql.database.interrupts import ctrl_c_deferred
 from dicesql.display.pages import caveats
 from dicesql.solve.request import Request
 from dicesql.solve.running import odds_of
@@ -88,9 +89,10 @@ def _stock(connection: duckdb.DuckDBPyConnection, sql: str) -> list[str]:
 
         definitions += formula_definitions(list(map(odds_of, fitted)))
     if definitions:
-        connection.execute("CREATE SCHEMA dicesql; USE dicesql")
-        connection.execute(";\n".join(definition.sql for definition in definitions))
-        connection.execute("SET search_path = 'main,dicesql'")
+        with ctrl_c_deferred():
+            connection.execute("CREATE SCHEMA dicesql; USE dicesql")
+            connection.execute(";\n".join(definition.sql for definition in definitions))
+            connection.execute("SET search_path = 'main,dicesql'")
     return notes
 
 
@@ -99,15 +101,17 @@ def _attached(connection: duckdb.DuckDBPyConnection, path: Path, writing: bool) 
     """Attached rather than opened, so that the answer can outlive the lock on the file."""
     files.connect(path, writing).close()
     try:
-        connection.execute(f"ATTACH {quote(str(path))} AS db (TYPE duckdb, READ_ONLY {not writing}); USE db")
+        with ctrl_c_deferred():
+            connection.execute(f"ATTACH {quote(str(path))} AS db (TYPE duckdb, READ_ONLY {not writing}); USE db")
     except duckdb.Error as error:
         raise files.failure(path, error) from None
     try:
         yield
     finally:
-        with suppress(duckdb.Error):
-            connection.execute("ROLLBACK")  # of a transaction that the query left open
-        connection.execute("USE memory; DETACH DATABASE IF EXISTS db")
+        with ctrl_c_deferred():
+            with suppress(duckdb.Error):
+                connection.execute("ROLLBACK")  # of a transaction that the query left open
+            connection.execute("USE memory; DETACH DATABASE IF EXISTS db")
 
 
 def answer_alone(sql: str, path: Path | None, request: Request) -> Answered:
@@ -118,6 +122,11 @@ def answer_alone(sql: str, path: Path | None, request: Request) -> Answered:
         notes = _stock(connection, sql)
         relation, own = answer(connection, sql, request)
         return relation, notes + own
-    changes = not all(map(_reads, statements))
-    with _attached(connection, path, changes and files.has_database(path) and files.is_writable(path)):
-        return answer(connection, sql, request)
+    writing = not all(map(_reads, statements)) and files.has_database(path) and files.is_writable(path)
+    try:
+        with _attached(connection, path, writing):
+            return answer(connection, sql, request)
+    except KeyboardInterrupt:
+        if writing:
+            raise KeyboardInterrupt(f"any change that was already committed stays in {files.named(path)}") from None
+        raise

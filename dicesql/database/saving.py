@@ -62,16 +62,14 @@ def save(found: Grid, file: str | os.PathLike[str], name: str | None, replace: b
     ]
     with files.changing(path) as connection:
         contents = Contents(connection, macros=False)
-        if existing := contents.entries.get(table.entry.key):
-            if not replace:
-                message = f"{files.named(path)} already has a {existing.kind.lower()} '{shorten(existing.name)}'"
-                raise DiceError(message, hint="choose another name with --as, or add --replace")
-            contents.drop(existing)
-        contents.forget(table.entry)
+        existing = contents.entries.get(table.entry.key)
+        if existing and not replace:
+            message = f"{files.named(path)} already has a {existing.kind.lower()} '{shorten(existing.name)}'"
+            raise DiceError(message, hint="choose another name with --as, or add --replace")
+        contents.put(table)
         listing = contents.entries.get(Entry(TABLE, "mechanics").key)
         if listing and contents.is_ours(listing):  # it must not go on describing a table that is now another
             connection.execute("DELETE FROM mechanics WHERE name = lower(?)", [name])
             contents.record([listing])
-        connection.execute(table.sql)
         connection.execute(f"INSERT INTO dicesql_saved BY NAME {select_of(about)}")
     return name

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import warnings
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import TypedDict, Unpack, cast
 
 import duckdb
@@ -44,6 +45,11 @@ def build(file: str | os.PathLike[str], *, replace: bool = False) -> None:
 
 def shell(file: str | os.PathLike[str] = DEFAULT_FILE) -> int:
     """Open the DuckDB shell on a database, building it on first use. Gives the shell's exit status."""
+    if find_spec("duckdb_cli") is None:
+        raise DiceError(
+            "the shell needs the duckdb-cli package, which is not installed; there is none for musl or macOS 11",
+            hint="use dicesql query, or dicesql build dice.duckdb and open that in any DuckDB from 1.5 on",
+        )
     path = files.path_of(file)
     writable = not files.has_database(path) or files.is_writable(path)
     if not building.is_built(path) and writable:
@@ -52,9 +58,8 @@ def shell(file: str | os.PathLike[str] = DEFAULT_FILE) -> int:
             _say(f"Yours were kept, in place of the built-in ones: {', '.join(kept)}.")
     files.connect(path, writable).close()
     _say(_GREETING)
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "duckdb_cli", *["-readonly"] * (not writable), str(path)]
-    ) as child:
+    options = [] if writable else ["-readonly"]
+    with subprocess.Popen([sys.executable, "-P", "-m", "duckdb_cli", *options, str(path)]) as child:
         while True:
             with suppress(KeyboardInterrupt):  # Ctrl-C is meant for the shell's query
                 return child.wait()

@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 
 import duckdb
@@ -148,7 +149,10 @@ def make_damaged(file):
 def test_a_foreign_file_is_refused_and_left_alone(cli, file, make, message):
     make(file)
     before = file.read_bytes()
-    for command in (["run", "d4", "--save"], ["build"], ["shell"], ["query", "SELECT 1", "--db"]):
+    commands = [["run", "d4", "--save"], ["build"], ["query", "SELECT 1", "--db"]]
+    if find_spec("duckdb_cli"):
+        commands.append(["shell"])
+    for command in commands:
         done = cli(*command, file)
         assert (done.status, done.out) == (2, "") and message in done.err
     assert file.read_bytes() == before

@@ -1,15 +1,16 @@
 """The built database and its macros, mostly through the real shell."""
 
 import math
+import os
 import shutil
 import subprocess
 import sys
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 from itertools import product
 from pathlib import Path
 
-import duckdb
 import pytest
 from stock import stock_shell
 
@@ -30,9 +31,19 @@ def copy(built, tmp_path):
     return Path(shutil.copy(built, tmp_path))
 
 
+@pytest.fixture(params=["installed", "1.5"])
+def shell(request):
+    """The shell that comes with dicesql, and the oldest that is to open its files."""
+    if request.param == "installed":
+        return stock_shell
+    program = os.environ.get("DICESQL_TEST_DUCKDB_1_5") or pytest.skip("DICESQL_TEST_DUCKDB_1_5 names no shell")
+    assert stock_shell("SELECT version() AS v", program=program)[0]["v"].startswith("v1.5.")
+    return partial(stock_shell, program=program)
+
+
 @pytest.fixture
-def ask(built):
-    return lambda sql: stock_shell(sql, "-readonly", built)
+def ask(shell, built):
+    return lambda sql: shell(sql, "-readonly", built)
 
 
 def assert_counts(rows, ways):
@@ -139,7 +150,7 @@ def test_exploding_counts_what_it_does_not_list(ask):
     )
 
 
-def test_a_column_may_have_any_name_that_the_macros_use(built):
+def test_a_column_may_have_any_name_that_the_macros_use(ask):
     """With x = 2, and y = 4 in the column of that name."""
     means = {
         "die({y})": Fraction(5, 2),
@@ -149,12 +160,33 @@ def test_a_column_may_have_any_name_that_the_macros_use(built):
         "successes(x, 6, {y})": 1,
         "exploding({y}, x)": Fraction(3, 4),
     }
-    names = "n s k t given asked arguments count sides keep target up_to result ways total face dice what lowest _step"
-    with duckdb.connect(str(built), read_only=True) as connection:
-        for name, (call, mean) in product(names.split(), means.items()):
-            own = f'(SELECT 2 AS x, 4 AS "{name}") AS mine, {call.format(y=f"{chr(34)}{name}{chr(34)}")} AS d'
-            (found,) = connection.execute(f"SELECT sum(d.result * d.probability) FROM {own}").fetchone()
-            assert found == pytest.approx(float(mean)), (name, call)
+    names = "n s k t top given asked count sides keep target up_to result ways total face dice what lowest _i _base"
+    queries = [
+        f"SELECT '{name}' AS name, '{call}' AS called, sum(d.result * d.probability) AS mean"
+        f""" FROM (SELECT 2 AS x, 4 AS "{name}") AS mine, {call.format(y=f'"{name}"')} AS d"""
+        for name, call in product(names.split(), means)
+    ]
+    rows = ask(f"CREATE TEMP TABLE found AS {'; INSERT INTO found '.join(queries)}; FROM found;")
+    assert len(rows) == len(queries)
+    assert [row for row in rows if row["mean"] != pytest.approx(float(means[row["called"]]))] == []
+
+
+@pytest.mark.parametrize("alias", ["given", "asked", "counted"])
+def test_a_table_may_have_any_name_that_the_macros_use(ask, alias):
+    rows = ask(
+        f"SELECT d.* FROM (SELECT 3 AS s, 2 AS n) AS {alias}, keep_lowest({alias}.n, {alias}.s, 1) AS d ORDER BY 1"
+    )
+    assert_counts(rows, {1: 5, 2: 3, 3: 1})
+
+
+def test_the_arithmetic_keeps_each_row_to_itself(ask):
+    """DuckDB 1.5 mixes up the rows of a list_reduce whose lambda reads a column."""
+    rows = ask(
+        "SELECT n, k, dicesql_choose(n, k) AS c, dicesql_power(n % 3, k) AS p"
+        " FROM range(100) AS a(n), range(100) AS b(k) WHERE k <= n ORDER BY n, k"
+    )
+    wanted = [(math.comb(n, k), (n % 3) ** k) for n in range(100) for k in range(n + 1)]
+    assert [(int(row["c"]), int(row["p"])) for row in rows] == wanted
 
 
 @pytest.mark.parametrize(
@@ -176,13 +208,32 @@ def test_a_null_argument_gives_no_rows(ask):
     calls = ["die(NULL)", "dice_sum(NULL, 6)", "dice_sum(0, NULL)", "exploding(NULL, 5)", "exploding(6, NULL)"]
     for name in ("keep_highest", "keep_lowest", "successes"):
         calls += [f"{name}({arguments})" for arguments in ("NULL, 6, 1", "2, NULL, 1", "2, 6, NULL")]
-    assert ask(" UNION ALL ".join(f"FROM {call}" for call in calls)) == []
+    rows = " UNION ALL ".join(f"FROM {call}" for call in calls)
+    assert ask(f"SELECT count(*) AS found FROM ({rows})") == [{"found": 0}]
 
 
-def test_the_macro_files_are_plain_sql():
+def test_the_macro_files_are_plain_sql(shell):
     files = sorted((Path(__file__).parents[2] / "sql" / "shell").glob("*.sql"))
     text = "".join(path.read_text() for path in files)
-    assert_counts(stock_shell(f"{text} FROM keep_lowest(2, 2, 1);"), {1: 3, 2: 1})
+    assert_counts(shell(f"{text} FROM keep_lowest(2, 2, 1);"), {1: 3, 2: 1})
+
+
+def test_a_saved_table_opens_in_the_shell(shell, tmp_path):
+    dicesql.run("200d2").save(tmp_path / "new.duckdb", "coins")
+    (row,) = shell("SELECT ways, total FROM coins, dicesql_saved WHERE result = 300", tmp_path / "new.duckdb")
+    assert (int(row["ways"]), int(row["total"])) == (math.comb(200, 100), 2**200)
+
+
+def test_a_file_that_the_shell_made_takes_two_builds_and_still_opens(shell, tmp_path):
+    file = tmp_path / "mine.duckdb"
+    shell("CREATE TABLE mine AS SELECT 18 AS result", file)
+    dicesql.build(file)
+    shell("CREATE UNIQUE INDEX quick ON lucky(result); COMMENT ON TABLE lucky IS 'Mine';", file)
+    dicesql.build(file)
+    assert int(shell("SELECT ways FROM mine JOIN keep_highest(4, 6, 3) USING (result)", file)[0]["ways"]) == 21
+    added = "SELECT index_name, t.comment FROM duckdb_indexes() JOIN duckdb_tables() AS t USING (table_name)"
+    assert shell(added, file) == [{"index_name": "quick", "comment": "Mine"}]
+    assert shell("SELECT ways FROM lucky WHERE result = 20", file) == [{"ways": 21}]
 
 
 def test_rebuilding_keeps_the_users_tables(copy):
@@ -219,6 +270,8 @@ def test_a_saved_table_takes_a_mechanics_place_in_the_listing(copy):
 
 
 def test_shell_builds_on_first_use_and_its_greeting_runs(tmp_path):
+    pytest.importorskip("duckdb_cli")
+
     def shell(typed):
         command = [sys.executable, "-m", "dicesql", "shell"]
         return subprocess.run(command, input=typed, cwd=tmp_path, capture_output=True, text=True, timeout=120)
@@ -231,3 +284,12 @@ def test_shell_builds_on_first_use_and_its_greeting_runs(tmp_path):
     second = shell("\n".join(suggestions))
     assert (len(suggestions), second.returncode) == (3, 0)
     assert "817" in second.stdout and "Building" not in second.stderr
+
+
+def test_without_the_shells_package_only_the_shell_is_lost(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "duckdb_cli", None)
+    monkeypatch.chdir(tmp_path)
+    done = cli("shell")
+    assert (done.status, done.out, list(tmp_path.iterdir())) == (2, "", [])
+    assert "duckdb-cli" in done.err and "dicesql query" in done.err
+    assert cli("query", "SELECT sum(ways) AS w FROM dice_sum(2, 6)", "--format", "csv").out.split() == ["w", "36"]
