@@ -51,11 +51,6 @@ LISTINGS = [
 ]
 
 
-@pytest.fixture
-def file(tmp_path):
-    return tmp_path / "odds.duckdb"
-
-
 def rows(file, sql):
     with duckdb.connect(str(file)) as connection:
         return connection.execute(sql).fetchall()

@@ -18,11 +18,6 @@ import dicesql
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format_1.duckdb.gz"
 
 
-@pytest.fixture
-def file(tmp_path):
-    return tmp_path / "odds.duckdb"
-
-
 def rows(file, sql):
     with duckdb.connect(str(file)) as connection:
         return connection.execute(sql).fetchall()

@@ -10,11 +10,6 @@ import dicesql
 
 
 @pytest.fixture
-def file(tmp_path):
-    return tmp_path / "odds.duckdb"
-
-
-@pytest.fixture
 def press_during(monkeypatch):
     """Send a real Ctrl-C as DuckDB ends the first statement that starts with some text."""
     execute = duckdb.DuckDBPyConnection.execute
