@@ -7,6 +7,17 @@ from dataclasses import dataclass, fields
 from dicesql.core.errors import DiceError, LimitError, Span
 
 LARGEST = 2**127 - 1  # no value, as opposed to a count of ways, may pass this
+MEGABYTE = 10**6
+# A limit is met on the way, so how much more is needed is seldom known. A hint suggests at least this much.
+# Each limit that is lifted leaves the others to stop a roll that runs away.
+_AMPLE = {
+    "size": 10**7,
+    "nesting": 200_000,  # a source of the usual size cannot go deeper
+    "settings": 10**6,
+    "recursion": 10**6,
+    "memory": 20_000,
+    "seconds": 86_400,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +29,7 @@ class Limits:
     work: int = 4_000_000_000  # estimated rows times weight columns
     settings: int = 20_000  # in one sweep
     recursion: int = 10_000  # rounds of a loop, or calls deep
-    memory: int = 2_000  # megabytes for DuckDB
+    memory: int = 2_000  # megabytes for one command
     seconds: float = 120  # for one command
 
     def __post_init__(self) -> None:
@@ -30,8 +41,9 @@ class Limits:
     def exceeded(
         self, name: str, message: str, span: Span | None = None, way_out: str = "", needed: float = 0
     ) -> LimitError:
-        enough = max(getattr(self, name) * 10, min(needed, 1e29) * 3)
-        raised = f"{enough:.0e}".replace("e+", "e") if enough >= 10**6 else f"{enough:g}"
+        """The error for passing a limit. Give `needed` wherever it is known, or at least known to be large."""
+        enough = max(getattr(self, name) * 10, min(needed, 1e29) * 3, _AMPLE.get(name, 0))
+        raised = f"{enough:.0e}".replace("e+0", "e").replace("e+", "e") if enough >= 10**6 else f"{enough:g}"
         hint = f"raise the limit with --limit {name}={raised}"
         return LimitError(message, span, f"{way_out}, or {hint}" if way_out else hint)
 

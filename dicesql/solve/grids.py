@@ -56,7 +56,7 @@ def values_in(text: str, limits: Limits) -> list[int | str] | None:
 def check_count(settings: int, limits: Limits) -> None:
     if settings > limits.settings:
         message = f"this sweep has {settings:,} settings; the limit is {limits.settings:,}"
-        raise limits.exceeded("settings", message, way_out="use shorter ranges")
+        raise limits.exceeded("settings", message, way_out="use shorter ranges", needed=settings)
 
 
 def _swept(name: str, value: Any, limits: Limits) -> list[Param] | None:
