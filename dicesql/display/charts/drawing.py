@@ -10,11 +10,12 @@ import io
 import textwrap
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any, Literal
 
-import matplotlib.style
+import matplotlib
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -33,6 +34,9 @@ _DASHES = ("-", "--", "-.", ":")
 _SHADES = ListedColormap([colormaps["viridis"](0.25 + 0.7 * step / 255) for step in range(256)])
 _WIDTH = 8  # inches
 _SETTINGS = threading.Lock()  # Matplotlib's settings belong to the whole process
+_SVG_SETTINGS: dict[Any, Any] = {"svg.hashsalt": "dicesql", "svg.fonttype": "none"}
+_NOT_STYLE = {"backend", "backend_fallback", "interactive", "toolbar"}  # these belong to the host's windows
+_MISSING_GLYPH = r"Glyph \d+ .* missing"
 
 
 def _text(text: str, width: int = 80) -> str:
@@ -94,7 +98,8 @@ def _upright(axes: Axes, measure: Measure) -> None:
 def _bars(axes: Axes, chart: Bars) -> None:
     positions = _across(axes, chart.across)
     gap = min((b - a for a, b in pairwise(positions)), default=0.5)
-    axes.bar(positions, chart.values, gap * (0.8 if len(positions) < 80 else 1), color=COLOURS[0], snap=False)
+    heights = [value or 0 for value in chart.values]
+    axes.bar(positions, heights, gap * (0.8 if len(positions) < 80 else 1), color=COLOURS[0], snap=False)
     axes.set_xmargin(0.02 if len(positions) > 2 else 0.5)
     _upright(axes, chart.measure)
 
@@ -161,11 +166,31 @@ def draw(chart: Chart) -> Figure:
     return figure
 
 
+@contextmanager
+def _own_settings() -> Iterator[None]:
+    """Matplotlib's defaults, and no warning for a missing glyph: an SVG's text is drawn with the viewer's fonts.
+
+    Only what differs is changed and put back, so that what another thread sets meanwhile is not undone.
+    """
+    current: Any = matplotlib.rcParams
+    styled = matplotlib.rcParamsDefault.keys() - _NOT_STYLE
+    wanted = {name: matplotlib.rcParamsDefault[name] for name in styled} | _SVG_SETTINGS
+    with _SETTINGS:
+        theirs = {name: current[name] for name, value in wanted.items() if current[name] != value}
+        current.update({name: wanted[name] for name in theirs})
+        warnings.filterwarnings("ignore", _MISSING_GLYPH)
+        try:
+            yield
+        finally:
+            current.update(theirs)
+            filters: Any = warnings.filters
+            filters[:] = [entry for entry in filters if getattr(entry[1], "pattern", None) != _MISSING_GLYPH]
+
+
 def image(chart: Chart, form: Literal["svg", "png"]) -> bytes:
     """The same bytes for the same chart, whatever the user's Matplotlib settings. A PNG has a white background."""
-    out, settings = io.BytesIO(), {"svg.hashsalt": "dicesql", "svg.fonttype": "none"}
-    with _SETTINGS, matplotlib.style.context(["default", settings]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # an SVG's text is drawn with the viewer's fonts
+    out = io.BytesIO()
+    with _own_settings():
         if form == "svg":
             draw(chart).savefig(
                 out, format="svg", metadata={"Date": None, "Creator": None, "Title": _text(chart.title)}
