@@ -83,10 +83,10 @@ def _complain(message: str) -> None:
         print(f"error: {message}", file=sys.stderr)
 
 
-def execute(arguments: Sequence[str]) -> int:
-    """Run a command line, and give its exit status."""
+def execute(arguments: Sequence[str], owns_process: bool = False) -> int:
+    """Run a command line, and give its exit status. If it owns the process, a limit may end that."""
     try:
-        status = group.main(list(arguments), "dicesql", standalone_mode=False)
+        status = group.main(list(arguments), "dicesql", standalone_mode=False, obj=owns_process)
         sys.stdout.flush()
     except DiceError as error:
         _complain(str(error))
@@ -113,9 +113,9 @@ def main() -> NoReturn:
     gc.set_threshold(200_000, 50, 100)  # importing makes many objects and no garbage; so does a large answer
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        status = execute(sys.argv[1:])
+        status = execute(sys.argv[1:], owns_process=True)
     except (_ClosedPipe, BrokenPipeError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from dicesql.cli import shared
+from dicesql.cli.watching import watched
 from dicesql.export import dialects, explaining
 
 
@@ -23,7 +24,9 @@ from dicesql.export import dialects, explaining
 def sql_command(source: str, dialect: str, params: dict[str, str], **arguments: Any) -> None:
     """SQL that counts a roll, and runs by itself."""
     setting = shared.one_setting(params, arguments["limits"])
-    print(explaining.sql(source, setting, dialect=dialect, **shared.options_from(arguments)))
+    with watched(arguments["limits"]):
+        text = explaining.sql(source, setting, dialect=dialect, **shared.options_from(arguments))
+    print(text)
 
 
 @click.command("explain", cls=shared.RollCommand, epilog="Example: dicesql explain 100d20kh50")
@@ -32,4 +35,7 @@ def sql_command(source: str, dialect: str, params: dict[str, str], **arguments: 
 @shared.counting_options
 def explain_command(source: str, params: dict[str, str], **arguments: Any) -> None:
     """The plan for a roll: steps, strategies and estimated sizes."""
-    print(explaining.explain(source, shared.one_setting(params, arguments["limits"]), **shared.options_from(arguments)))
+    setting = shared.one_setting(params, arguments["limits"])
+    with watched(arguments["limits"]):
+        text = explaining.explain(source, setting, **shared.options_from(arguments))
+    print(text)

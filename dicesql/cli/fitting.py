@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 import click
 
 from dicesql import catalogue
 from dicesql.cli import shared
+from dicesql.cli.watching import watched
 from dicesql.core.errors import DiceError, printable
-from dicesql.display.json_output import dumps
 from dicesql.formulas import fitting
 from dicesql.formulas.claims import QUANTITIES
 from dicesql.formulas.fits import Fit, counted
@@ -50,10 +51,11 @@ def fit_command(
 
     In a formula, n is the outcome. The exit status is 1 if no formula is found.
     """
-    name, fixed, finding = fitting.search_for_formula(source, params, over, mean, shared.options_from(arguments))
+    with watched(arguments["limits"]):
+        name, fixed, finding = fitting.search_for_formula(source, params, over, mean, shared.options_from(arguments))
     found = Fit(name, fixed, finding)
     if format in ("text", "json"):
-        print(found if format == "text" else dumps(found.as_json()))
+        print(found if format == "text" else json.dumps(found.as_json()))
     elif found.status == "none":
         click.echo(found, err=True)
     else:
@@ -97,11 +99,12 @@ def check_command(source: str | None, params: dict[str, str], everything: bool, 
     names = (
         [source] if source is not None else [n for n in catalogue.names() if read_mechanic(catalogue.show(n), n).claims]
     )
-    checks = [fitting.check(name, params, **claim, **shared.options_from(arguments)) for name in names]
+    with watched(arguments["limits"]):
+        checks = [fitting.check(name, params, **claim, **shared.options_from(arguments)) for name in names]
     verdicts = [verdict for own in checks for verdict in own.as_json()["claims"]]
     false = sum(verdict["counterexample"] is not None for verdict in verdicts)
     if format == "json":
-        print(dumps([own.as_json() for own in checks] if everything else checks[0].as_json()))
+        print(json.dumps([own.as_json() for own in checks] if everything else checks[0].as_json()))
     else:
         print(*checks, sep="\n")
         if everything:

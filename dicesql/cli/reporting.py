@@ -8,6 +8,7 @@ import click
 
 from dicesql.cli import shared
 from dicesql.cli.running import figure_options, figures_from
+from dicesql.cli.watching import watched
 from dicesql.core.errors import printable
 from dicesql.reports.reporting import report
 
@@ -38,7 +39,8 @@ def report_command(sources: list[str], out: str, check: bool, **arguments: Any) 
     asked: dict[str, Any] = {name: arguments[name] for name in ("params", "params_from", "mean")}
     for kind in ("at_least", "at_most", "exactly", "chance"):
         asked[kind] = [figure.target for figure in figures if figure.kind == kind]
-    paths = report(*sources, out=out, check=check, **asked, **shared.options_from(arguments))
+    with watched(arguments["limits"]):
+        paths = report(*sources, out=out, check=check, **asked, **shared.options_from(arguments))
     for path in paths:
         print(printable(f"{'stale:' if check else 'wrote'} {path.as_posix()}"))
     if check:

@@ -5,12 +5,20 @@ from __future__ import annotations
 import click
 
 from dicesql.cli import shared
+from dicesql.cli.watching import watched
 from dicesql.core.errors import printable
 from dicesql.core.limits import Limits
-from dicesql.engine.session import Session
-from dicesql.languages import sources
-from dicesql.results.outcomes import as_text
+from dicesql.results.outcomes import Outcome, as_text
+from dicesql.solve.request import request_for
 from dicesql.solve.rolling import throws
+
+
+def _line(outcome: Outcome, results: tuple[str, ...], story: str) -> str:
+    if results[1:]:
+        text = " ".join(f"{name}={as_text(part)}" for name, part in zip(results, outcome, strict=True))
+    else:
+        text = as_text(outcome)
+    return f"{text}\t({story})" if story else text
 
 
 @click.command("roll", cls=shared.RollCommand, epilog="Example: dicesql roll 4d6kh3 -n 6 --seed 1 --show")
@@ -31,17 +39,9 @@ def roll_command(
     limits: Limits,
 ) -> None:
     """Random rolls, one a line."""
-    lines = []
-    with Session(limits) as session:
-        read = sources.find(source, lang, limits).read(
-            shared.one_setting(params, limits), limits, session.type_of, given, only
-        )
-        for outcome, story in throws(session, read, n, seed, show):
-            parts = (
-                [f"{name}={as_text(part)}" for name, part in zip(read.results, outcome, strict=True)]
-                if read.results[1:]
-                else []
-            )
-            lines.append((" ".join(parts) or as_text(outcome)) + (f"\t({story})" if story else ""))
+    request = request_for({"lang": lang, "given": given, "only": only, "limits": limits})
+    with watched(limits) as session:
+        read = request.read(session, request.find(source), shared.one_setting(params, limits))
+        lines = [_line(outcome, read.results, story) for outcome, story in throws(session, read, n, seed, show)]
     if lines:
         print(printable("\n".join(lines)))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
 import click
 
 from dicesql.cli import shared
+from dicesql.cli.watching import watched
 from dicesql.core.errors import DiceError, printable, shorten
 from dicesql.core.limits import Limits
 from dicesql.display.figures import Figure
@@ -62,47 +63,59 @@ def _chance(text: str) -> Fraction:
 
 
 def figures_from(arguments: dict[str, Any], limits: Limits) -> list[Figure]:
-    figures = [Figure("mean")] * arguments["mean"]
+    figures = [Figure("mean")] if arguments["mean"] else []
     for kind in ("at_least", "at_most", "exactly", "chance"):
         values = [value for text in arguments[kind] for value in values_in(text, limits) or [text.strip()]]
         figures += [Figure(kind, _chance(str(value)) if kind == "chance" else _target(value)) for value in values]
     return figures
 
 
-def _output(found: Grid, figures: Sequence[Figure], style: Style) -> str:
-    if style.format == "json":
-        from dicesql.display.json_output import distribution_json, dumps, sweep_json
-
-        return dumps(sweep_json(found, figures) if found.axes else distribution_json(found[0], figures))
-    page: Page
+def _page(found: Grid, figures: Sequence[Figure], style: Style) -> Page:
     if figures:
-        page = figures_page(found, figures, style)
-    else:
-        page = sweep_page(found, style) if found.axes else distribution_page(found[0], style)
-    if not (figures or found.axes or style.format == "csv"):
-        from dicesql.formulas.mention import mention
+        return figures_page(found, figures, style)
+    if found.axes:
+        return sweep_page(found, style)
+    if style.format == "csv":
+        return distribution_page(found[0], style)
+    from dicesql.formulas.mention import mention
 
-        page += mention(found[0])
-    if style.format == "csv":  # a CSV file has no place for these
-        for note in (part for part in page if isinstance(part, Note)):
-            click.echo(f"note: {note}", err=True)
-    return render(page, style.format)
+    return [*distribution_page(found[0], style), *mention(found[0])]
 
 
-def _show(found: Grid, arguments: dict[str, Any], figures: Sequence[Figure]) -> None:
-    text = _output(found, figures, Style(arguments["format"], arguments["fractions"], arguments["every_row"]))
+def _output(found: Grid, figures: Sequence[Figure], style: Style) -> tuple[list[str], list[str]]:
+    """The text, in pieces, and the lines for standard error."""
+    if style.format == "json":
+        from dicesql.display.json_output import json_pieces
+
+        return json_pieces(found, figures), []
+    page = _page(found, figures, style)
+    notes = [f"note: {part}" for part in page if isinstance(part, Note)]
+    return [render(page, style.format)], notes if style.format == "csv" else []  # a CSV file has no place for notes
+
+
+def _answer(count: Callable[[], Grid], arguments: dict[str, Any]) -> None:
+    """Nothing is printed until all is done, so that a refusal leaves standard output empty."""
     if not arguments["save"] and (arguments["table"] or arguments["replace"]):
         raise DiceError("--as and --replace go with --save FILE")
-    if arguments["chart"]:
-        from dicesql.display.charts.files import write_chart
+    with watched(arguments["limits"]) as session:
+        figures, found = figures_from(arguments, arguments["limits"]), count()
+        session.activity = "writing the answer"
+        style = Style(arguments["format"], arguments["fractions"], arguments["every_row"])
+        pieces, asides = _output(found, figures, style)
+        if arguments["chart"]:
+            from dicesql.display.charts.files import write_chart
 
-        write_chart(found, figures, arguments["chart"])
-    if arguments["save"]:
-        from dicesql.database.saving import save
+            session.activity = "drawing the chart"
+            write_chart(found, figures, arguments["chart"])
+        if arguments["save"]:
+            from dicesql.database.saving import save
 
-        name = save(found, arguments["save"], arguments["table"], arguments["replace"])
-        click.echo(printable(f"saved as {name} in {arguments['save']}"), err=True)
-    print(text)
+            session.activity = "saving the table"
+            name = save(found, arguments["save"], arguments["table"], arguments["replace"])
+            asides.append(f"saved as {name} in {arguments['save']}")
+    for line in asides:
+        click.echo(printable(line), err=True)
+    print(*pieces, sep="")
 
 
 @click.command(
@@ -123,10 +136,7 @@ def run_command(source: str, params: dict[str, str], params_from: str | None, **
     SOURCE is a roll in notation or Troll, a name from `dicesql list`, a .toml, .t or .troll file,
     or - for standard input.
     """
-    figures = figures_from(arguments, arguments["limits"])
-    _show(
-        sweeping.grid_of(source, params, params_from=params_from, **shared.options_from(arguments)), arguments, figures
-    )
+    _answer(lambda: sweeping.grid_of(source, params, params_from, **shared.options_from(arguments)), arguments)
 
 
 @click.command(
@@ -141,6 +151,4 @@ Examples:
 @_options
 def compare_command(sources: list[str], params: dict[str, str], params_from: str | None, **arguments: Any) -> None:
     """Several rolls side by side, and how often each beats each other."""
-    figures = figures_from(arguments, arguments["limits"])
-    found = sweeping.comparison_of(sources, params, params_from, **shared.options_from(arguments))
-    _show(found, arguments, figures)
+    _answer(lambda: sweeping.comparison_of(sources, params, params_from, **shared.options_from(arguments)), arguments)

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import Any, TypeVar
 
 import click
 
-from dicesql.core.errors import DiceError, printable, shorten, unknown
+from dicesql.core.errors import DiceError, shorten, unknown
 from dicesql.core.limits import Limits
-from dicesql.engine.session import Session
 from dicesql.languages.sources import LANGUAGES
 from dicesql.solve.grids import values_in
 from dicesql.solve.request import METHODS, Options
@@ -20,37 +18,38 @@ from dicesql.solve.request import METHODS, Options
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 _NEGATIVE = re.compile(r"-(?![-]|[a-z]$|[pn].)[\s\S]")
 _SHIELD = "\0"  # no real argument can hold this
+_ONCE = {
+    "only": "it keeps one result; leave it out to see them all",
+    "given": "join the conditions with AND, each in brackets",
+    "where": "join the conditions with and, each in brackets",
+}
 
 
-class RollCommand(click.Command):
+class Command(click.Command):
+    """Refuses an option that is given two values, where Click would keep the last."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        single = [p for p in self.params if isinstance(p, click.Option) and not (p.is_flag or p.multiple)]
+        repeatable = {p.name: click.Option([*p.opts, str(p.name)], multiple=True) for p in single}
+        lenient = click.Command(self.name, params=[repeatable.get(p.name, p) for p in self.params])
+        given, _, _ = lenient.make_parser(ctx).parse_args(list(args))
+        for option in single:
+            values = list(dict.fromkeys(given.get(str(option.name), ())))
+            if len(values) > 1:
+                message = f"{option.opts[0]} is given twice, as '{shorten(values[0])}' and as '{shorten(values[1])}'"
+                raise DiceError(message, hint=_ONCE.get(str(option.name), "give it once"))
+        return super().parse_args(ctx, args)
+
+
+class RollCommand(Command):
     """A command whose SOURCE may begin with a minus sign, as -d6 does."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         valued = {flag for p in self.params if isinstance(p, click.Option) and not p.is_flag for flag in p.opts}
         own = [_NEGATIVE.match(arg) and before not in valued for before, arg in zip(["", *args], args, strict=False)]
-        Session.on_progress = _Progress() if sys.stderr.isatty() else None
         return super().parse_args(
             ctx, [_SHIELD + arg if shielded else arg for arg, shielded in zip(args, own, strict=True)]
         )
-
-
-class _Progress:
-    """A line on the terminal for work that takes more than a second."""
-
-    def __init__(self) -> None:
-        self.shown = False
-
-    def __call__(self, seconds: float, activity: str | None) -> None:
-        if activity is None and self.shown:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-        self.shown = activity is not None and seconds >= 1
-        if self.shown:
-            print(
-                f"\r{printable(str(activity))}: {seconds:.0f} s (Ctrl-C stops)\x1b[K",
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
 
 
 def _unshielded(ctx: click.Context, param: click.Parameter, value: tuple[str, ...]) -> Any:
@@ -78,7 +77,7 @@ def pairs_in(items: Sequence[str], example: str) -> dict[str, str]:
         if not (name and equals):
             raise DiceError(f"'{shorten(item)}' should be a name, = and a value", hint=f"as in {example}")
         if name.removeprefix("@") in pairs:
-            raise DiceError(f"'{shorten(name)}' is given twice", hint="for several values, list them: -p sides=4,6,8")
+            raise DiceError(f"'{shorten(name)}' is given twice", hint=f"give it once, as in {example}")
         pairs[name.removeprefix("@")] = value
     return pairs
 
@@ -120,7 +119,7 @@ reading_options = together(
         "params",
         multiple=True,
         metavar="NAME=VALUE",
-        callback=lambda ctx, param, items: pairs_in(items, "-p sides=12"),
+        callback=lambda ctx, param, items: pairs_in(items, "-p sides=12, or -p sides=4,6,8 for several"),
         help="A parameter: a number or a roll. A range (1..10) or list (4,6,8) sweeps it.",
     ),
     click.option("--lang", type=click.Choice(LANGUAGES, case_sensitive=False), help="How to read an expression."),

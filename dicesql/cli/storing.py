@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from dicesql.cli import shared
+from dicesql.cli.watching import watched
 from dicesql.core.errors import printable
 from dicesql.database import storing
 from dicesql.database.output import rows_text
@@ -37,6 +38,7 @@ def shell_command(file: str) -> int:
 
 @click.command(
     "query",
+    cls=shared.Command,
     context_settings={"ignore_unknown_options": True},  # SQL may begin with a -- comment
     epilog="""\b
 Examples:
@@ -56,10 +58,12 @@ def query_command(sql: str, db: str | None, format: str, **options: Any) -> None
     SQL is DuckDB's, or - for standard input. dist(roll) is a table; chance(roll) and expected(roll) are numbers.
     A roll may come from a column, and a second argument such as {sides: 12} gives its parameters.
     """
-    with warnings.catch_warnings(record=True) as notes:
+    with watched(options["limits"]) as session, warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always", UserWarning)
         relation = storing.query(read_text(sql, options["limits"]) if sql == "-" else sql, db=db, **options)
-    if relation is not None:
-        print(rows_text(relation, format))
+        session.activity = "writing the answer"
+        text = None if relation is None else rows_text(relation, format)
+    if text is not None:
+        print(text)
     for note in notes:
         click.echo(f"note: {note.message}", err=True)

@@ -7,7 +7,6 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -16,7 +15,8 @@ import duckdb
 from dicesql.core.errors import DiceError, shorten
 from dicesql.database.calls import table_calls, tokens_of
 from dicesql.database.tables import columns_of, select_of
-from dicesql.display.figures import Figure, read_figure
+from dicesql.display.figures import read_mean
+from dicesql.display.means import why_not_known
 from dicesql.display.pages import caveats
 from dicesql.engine.session import Session
 from dicesql.results import numbers
@@ -46,13 +46,12 @@ class Functions:
         self._distributions: dict[tuple[str, str], Odds | None] = {}
         self._answers: dict[tuple[str, str, str], Any] = {}
         self._notes: dict[str, None] = {}
-        self._session: Session | None = None
+        self._session = Session(request.limits)  # the whole query draws on its budget
 
     def stop(self) -> None:
-        """From another thread: start no more rolls, and let the time of the present one run out."""
+        """From another thread: start no more rolls, and call off the present one."""
         self.error = KeyboardInterrupt()
-        if self._session is not None:
-            self._session.limits = replace(self._session.limits, seconds=1e-9)
+        self._session.cancel()
 
     @property
     def notes(self) -> list[str]:
@@ -60,6 +59,10 @@ class Functions:
         notes = sorted(self._notes)
         more = len(notes) - _NOTES_SHOWN
         return notes if more < 2 else [*notes[:_NOTES_SHOWN], f"{more:,} more notes like these are left out."]
+
+    def _own_session(self) -> Session:
+        """DuckDB chooses the thread, so the session is told which command it belongs to."""
+        return Session(self._request.limits, within=self._session)
 
     def _note(self, call: str, own: Odds, notes: list[str]) -> None:
         self._notes.update(dict.fromkeys(f"{call}('{shorten(own.source)}'): {note}" for note in notes))
@@ -75,8 +78,7 @@ class Functions:
                 raise DiceError("'-' is not a roll", hint="to skip such rows, write nullif(roll, '-')")
             if None in values.values():
                 return None
-            with Session(self._request.limits) as session:
-                self._session = session
+            with self._own_session() as session:
                 roll = self._request.read(session, self._request.find(key[0]), values)
                 self._distributions[key] = solve(session, roll, self._request)
         return self._distributions[key]
@@ -93,7 +95,9 @@ class Functions:
             raise DiceError(
                 f"this roll has several results: {', '.join(own.results)}", hint="add them up from dist(...)"
             )
-        reading = read_figure(own, Figure("mean"))
+        reading = read_mean(own)
+        if reading.value is None:
+            raise DiceError(f"the mean is not known: {why_not_known([own])}")
         if own.approximate:
             self._note("expected", own, caveats([own]))
         elif not reading.exact:
@@ -101,7 +105,7 @@ class Functions:
             self._note(
                 "expected", own, [f"Approximate: the mean of the listed rows, which leave out a chance of {tail}."]
             )
-        return float(reading.low)
+        return reading.value
 
     def _dist(self, own: Odds) -> list[dict[str, str | None]]:
         """Rows of one fixed shape, for a roll that is not known until the query runs."""
@@ -121,11 +125,11 @@ class Functions:
                     raise self.error
                 try:
                     if (name, source, params) not in self._answers:
-                        with naming(name, source):
+                        with naming(name, source), self._own_session():
                             own = self._distribution(source, params)
                             self._answers[name, source, params] = own and read(own)
                 except BaseException as error:
-                    self.error = error
+                    self.error = self.error or error
                     raise
                 return self._answers[name, source, params]
 
@@ -134,7 +138,8 @@ class Functions:
     def with_tables(self, sql: str) -> str:
         """The query with each `dist` of a constant written out, so that it has that roll's own columns."""
         for call in reversed(list(table_calls(sql, "dist"))):
-            constant = _constant(call.arguments)
+            with self._own_session() as session:
+                constant = _constant(session, call.arguments)
             if constant is not None:
                 with naming("dist", constant[0]):
                     own = self._distribution(*constant)
@@ -169,7 +174,20 @@ class Functions:
                 plain, full = (body.format(f"{inner}({_ARGUMENTS.format('roll', p)})") for p in (_NO_PARAMS, "params"))
                 connection.execute(f"CREATE TEMP MACRO {name}(roll) AS {plain}, (roll, params) AS {full}")
                 stack.callback(_quietly, connection.execute, f"DROP MACRO {'TABLE ' * (name == 'dist')}temp.{name}")
-            yield
+            with self._within_time(connection):
+                yield
+
+    @contextmanager
+    def _within_time(self, connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
+        """The user's own SQL is stopped at the time limit too."""
+        with self._own_session() as session, session.interrupting(connection):
+            session.activity = "running the query"
+            try:
+                yield
+            except duckdb.Error:
+                if self.error is None:
+                    session.check_time()
+                raise
 
 
 def _quietly(clean: Callable[[str], object], argument: str) -> None:
@@ -190,15 +208,14 @@ def naming(function: str, source: str) -> Iterator[None]:
         raise
 
 
-def _constant(arguments: str) -> tuple[str, str] | None:
+def _constant(session: Session, arguments: str) -> tuple[str, str] | None:
     """The roll and its parameters, if they begin with a text and read no column."""
     if [token.text for token in tokens_of(arguments)[:1]] not in (["'"], ["$"]):
         return None
-    with Session() as session:
-        try:
-            (row,) = session.fetch(f"SELECT to_json(row({arguments}\n))")
-        except DiceError:
-            return None
+    try:
+        (row,) = session.fetch(f"SELECT to_json(row({arguments}\n))")
+    except DiceError:
+        return None
     found = json.loads(row[0])
     source, *params = found.values() if isinstance(found, dict) else found
     if not isinstance(source, str) or params[1:]:

@@ -5,17 +5,22 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from dicesql.core.errors import DiceError, LimitError, nearest, shorten
-from dicesql.display.pages import mean_text, moments_by_result
+from dicesql.display.chances import Chance
+from dicesql.display.means import mean_cell, mean_text
 from dicesql.display.sheets import Own, Style
+from dicesql.engine.session import current_budget, metered
 from dicesql.results import numbers
 from dicesql.results.odds import Odds, Side
-from dicesql.results.outcomes import Outcome, as_asked, as_json, as_text
+from dicesql.results.outcomes import Outcome, as_asked, as_json, as_text, is_number
+from dicesql.results.statistics import Summary
 
 _COLLECTION = re.compile(r"\{\s*(-?[0-9]{1,40}(\s*,\s*-?[0-9]{1,40})*\s*)?\}")
+_READING_BYTES = 500  # a few tuples and fractions, and the cell that shows them
 
 
 class Figure(NamedTuple):
@@ -28,71 +33,94 @@ class Figure(NamedTuple):
         return self.kind if self.kind == "mean" else f"{self.kind.replace('_', ' ')} {as_text(self.target)}"
 
 
-class Reading(NamedTuple):
-    """A figure lies from `low` to `high`. A mean that is not known exactly has no `high`."""
-
+class MeanReading(NamedTuple):
     figure: Figure
-    low: Fraction
-    high: Fraction | None
-    approximate: bool = False
-    target: Outcome = None  # the one found for a chance
+    summary: Summary
 
     @property
     def exact(self) -> bool:
-        return self.low == self.high and not self.approximate
+        return self.summary.exact
+
+    @property
+    def value(self) -> float | None:
+        return None if self.summary.mean is None else float(self.summary.mean)
+
+    @property
+    def bounds(self) -> tuple[Fraction, Fraction] | None:
+        mean = self.summary.mean
+        return (mean, mean) if mean is not None and self.exact else None
 
     def text(self, style: Style, alone: bool = False) -> str:
-        """`alone`, it has room for both the rounded and the exact number."""
-        low, high = self.low, self.high
-        if self.figure.kind == "mean":
-            return Own(mean_text(low, self.exact, style.fractions)) if alone else mean_cell(low, self.exact, style)
-        text: str = style.chance(low.numerator, low.denominator)
-        if self.approximate and not low and style.format != "csv":
-            text = "0% or below 1e-306%"
-        elif high is not None and high != low and style.format != "csv":
-            upper = style.chance(high.numerator, high.denominator)
-            if style.fractions:
-                text = f"{text} to {upper}"
-            elif upper != text:
-                text = numbers.percent_range(low, high) if alone or high - low > 1e-4 else f"{text} to {upper}"
-            elif alone:
-                text = f"{text} ({numbers.percent_range(low, high)})"
-        elif alone and self.exact and not style.fractions and 1 < low.denominator < 10**40:
-            text = f"{text} ({numbers.exact_text(low)})"
+        return (mean_text if alone else mean_cell)(self.summary, style)
+
+    def as_json(self) -> dict[str, Any]:
+        exact = numbers.exact_text(self.bounds[0]) if self.bounds else None
+        return {"kind": "mean", "target": None, "value": exact, "value_float": self.value}
+
+
+class ChanceReading(NamedTuple):
+    figure: Figure
+    chance: Chance
+    target: Outcome  # the one asked for, or the one found for a chance
+
+    @property
+    def exact(self) -> bool:
+        return self.chance.exact
+
+    @property
+    def value(self) -> float:
+        return self.chance.share
+
+    @property
+    def bounds(self) -> tuple[Fraction, Fraction] | None:
+        return None if self.chance.approximate else (self.chance.low, self.chance.high)
+
+    def text(self, style: Style, alone: bool = False) -> str:
+        text = self.chance.text(style, alone)
         if self.figure.kind != "chance" or style.format == "csv":
-            return Own(text)
+            return text
         if isinstance(self.target, str):
             return f"{self.target} or better: {text}"
         return Own(f"{as_text(self.target)} or more: {text}")
 
     def as_json(self) -> dict[str, Any]:
-        kind, asked = self.figure
+        (kind, asked), (low, high, _) = self.figure, self.chance
         found: dict[str, Any] = {"kind": kind, "target": as_json(self.target if kind == "chance" else asked)}
-        found |= {"value": numbers.exact_text(self.low) if self.exact else None, "value_float": float(self.low)}
-        if self.high is not None and self.high != self.low:
-            found["bounds"] = [numbers.exact_text(self.low), numbers.exact_text(self.high)]
+        found |= {"value": numbers.exact_text(low) if self.exact else None, "value_float": float(low)}
+        if high != low:
+            found["bounds"] = [numbers.exact_text(low), numbers.exact_text(high)]
         return found
 
 
-def mean_cell(mean: Fraction, exact: bool, style: Style) -> Own:
-    if style.fractions and exact:
-        return Own(numbers.exact_text(mean))
-    if style.format == "csv":
-        return Own(numbers.decimal(mean.numerator, mean.denominator))
-    return Own(("" if exact else "about ") + numbers.in_column(mean))
+Reading: TypeAlias = MeanReading | ChanceReading
 
 
 def readings(distributions: Sequence[Odds], figures: Sequence[Figure]) -> list[list[Reading]]:
     """Each figure for each distribution. A text that none of them can give is taken for a slip, not for 0%."""
-    found = [[read_figure(own, figure) for figure in figures] for own in distributions]
+    found = []
+    for own in metered(distributions, len(figures) * _READING_BYTES):
+        _list_far_enough(own, figures)
+        found.append([read_mean(own) if figure.kind == "mean" else _read_chance(own, figure) for figure in figures])
+    current_budget().check_time()  # or a target that ran out of time would pass for one too far out to list
     for column in zip(*found, strict=True):
-        asked = column[0].figure.target
-        unmet = all(isinstance(reading.target, str) and not reading.low for reading in column)
-        if unmet and not any(own.labels for own in distributions):
+        if all(map(_is_unmet_text, column)) and not any(own.labels for own in distributions):
+            asked = as_text(column[0].figure.target)
             known = [as_text(outcome) for outcome in distributions[0].outcomes[:200]]
             hint = nearest(asked, known) or f"outcomes look like this: {shorten('; '.join(known[:3]))}"
             raise DiceError(f"'{shorten(asked)}' is not an outcome of this roll", hint=hint)
     return found
+
+
+def _is_unmet_text(reading: Reading) -> bool:
+    return isinstance(reading, ChanceReading) and isinstance(reading.target, str) and not reading.chance.low
+
+
+def _list_far_enough(distribution: Odds, figures: Sequence[Figure]) -> None:
+    """One listing as far as the furthest target then serves them all."""
+    targets = [figure.target for figure in figures if figure.kind != "chance" and is_number(figure.target)]
+    if targets and distribution.side:
+        with suppress(LimitError):
+            distribution.reaching(max(targets) if distribution.side == Side.ABOVE else min(targets))
 
 
 def _outcome_named(distribution: Odds, target: Any) -> Outcome:
@@ -106,30 +134,33 @@ def _outcome_named(distribution: Odds, target: Any) -> Outcome:
     return next((known for known in distribution.ways if as_text(known).replace(" ", "") == spelt), target)
 
 
-def read_figure(distribution: Odds, figure: Figure) -> Reading:
+def read_mean(distribution: Odds) -> MeanReading:
+    if distribution.summary is None:
+        hint = next((f"choose one result with --only {name}" for name in distribution.summaries), "")
+        raise DiceError("there is no mean, since the outcomes are not single numbers", hint=hint)
+    return MeanReading(Figure("mean"), distribution.summary)
+
+
+def _read_chance(distribution: Odds, figure: Figure) -> ChanceReading:
     kind, target = figure
-    approximate = distribution.approximate
-    if kind == "mean":
-        moments = distribution.listed_moments
-        if moments is None:
-            hint = next((f"choose one result with --only {name}" for name in moments_by_result(distribution)), "")
-            raise DiceError("there is no mean, since the outcomes are not single numbers", hint=hint)
-        return Reading(figure, moments[0], distribution.mean, approximate)
     if kind == "chance":
         target = _nearest_target(distribution, target)
     elif kind == "exactly" and (distribution.numeric or distribution.results[1:]):
-        distribution.rank(target)
+        distribution.rank(target)  # which refuses a target of the wrong kind
     elif kind == "exactly":
         target = _outcome_named(distribution, target)
+    return ChanceReading(figure, Chance(*_bounds(distribution, kind, target), distribution.approximate), target)
+
+
+def _bounds(distribution: Odds, kind: str, target: Outcome) -> tuple[Fraction, Fraction]:
     find = {"at_most": distribution.at_most, "exactly": distribution.probability}.get(kind, distribution.at_least)
     try:
         low = find(target)
-        placed = distribution.side or (kind == "exactly" and low)  # the tail cannot add to this figure
-        high = low if distribution.exact_rows and placed else low + distribution.tail
     except LimitError:  # the target lies too far out in the tail to list
         towards_tail = kind == "exactly" or (kind == "at_most") == (distribution.side == Side.BELOW)
-        low, high = (Fraction(0), distribution.tail) if towards_tail else (1 - distribution.tail, Fraction(1))
-    return Reading(figure, low, high, approximate, target)
+        return (Fraction(0), distribution.tail) if towards_tail else (1 - distribution.tail, Fraction(1))
+    tail_is_placed = distribution.side or (kind == "exactly" and low)  # so it cannot add to this figure
+    return low, low if distribution.exact_rows and tail_is_placed else low + distribution.tail
 
 
 def _nearest_target(distribution: Odds, chance: Fraction) -> Outcome:

@@ -1,29 +1,57 @@
-"""The JSON of `--format json`. Exact numbers are strings."""
+"""The JSON of `--format json`. Exact numbers are strings.
+
+Rows and contests may number millions, so they are iterators here, and become text a batch at a time.
+"""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
-from dicesql.display.figures import Figure, readings
+from dicesql.display.figures import Figure, Reading, readings
+from dicesql.engine.session import current_budget
+from dicesql.results.contests import contest
 from dicesql.results.grid import Grid
 from dicesql.results.numbers import digits, exact_text, ratio
 from dicesql.results.odds import Odds
 from dicesql.results.outcomes import as_json
 
+_BATCH = 1_000
+_ROW_BYTES = 90  # the names and punctuation of a row, with its outcome
 
-def distribution_json(distribution: Odds, figures: Sequence[Figure] = ()) -> dict[str, Any]:
+
+def _rows(distribution: Odds) -> Iterator[dict[str, Any]]:
     total, numeric = distribution.total, distribution.numeric
     below, placed = distribution.below, distribution.placed
-    found: dict[str, Any] = {
+    for row, (outcome, ways) in enumerate(zip(distribution.outcomes, distribution.counts, strict=True)):
+        yield {
+            "outcome": as_json(outcome, distribution.results),
+            "ways": digits(ways),
+            "probability": ratio(ways, total),
+            "at_least": ratio(placed - below[row], total) if numeric else None,
+            "at_most": ratio(below[row + 1], total) if numeric else None,
+        }
+
+
+def _contests(sweep: Grid, index: int) -> Iterator[dict[str, Any]]:
+    for rival in (sweep[other] for other in sweep.rivals(index)):
+        found = contest(sweep[index], rival)
+        ways = {"win": found.win, "tie": found.tie, "loss": found.loss, "unresolved": found.unresolved}
+        chances = {name: ratio(count, found.total) for name, count in ways.items()}
+        yield {"source": rival.source, "params": rival.params, **chances}
+
+
+def _distribution(distribution: Odds) -> dict[str, Any]:
+    return {
         "source": distribution.source,
         "language": distribution.program.language,
         "params": distribution.params,
         "results": list(distribution.results),
         "rule": distribution.program.words,
         "notes": list(distribution.program.notes),
-        "total": digits(total),
+        "total": digits(distribution.total),
         "tail": exact_text(distribution.tail),
         "exact": distribution.exact,
         "approximate": distribution.approximate,
@@ -31,39 +59,54 @@ def distribution_json(distribution: Odds, figures: Sequence[Figure] = ()) -> dic
         "mean_float": distribution.mean_float,
         "variance": None if distribution.variance is None else exact_text(distribution.variance),
         "variance_float": distribution.variance_float,
-        "rows": [
-            {
-                "outcome": as_json(outcome, distribution.results),
-                "ways": digits(ways),
-                "probability": ratio(ways, total),
-                "at_least": ratio(placed - below[row], total) if numeric else None,
-                "at_most": ratio(below[row + 1], total) if numeric else None,
-            }
-            for row, (outcome, ways) in enumerate(zip(distribution.outcomes, distribution.counts, strict=True))
-        ],
+        "rows": _rows(distribution),
     }
-    if figures:
-        found["figures"] = [reading.as_json() for reading in readings([distribution], figures)[0]]
-    return found
 
 
-def _contest(sweep: Grid, index: int, rival: int) -> dict[str, Any]:
-    chances = sweep.versus(index, rival)
-    exact = {name: exact_text(chance) for name, chance in chances._asdict().items()}
-    unresolved = exact_text(1 - sum(chances))
-    return {"source": sweep[rival].source, "params": sweep[rival].params, **exact, "unresolved": unresolved}
+def _entry(sweep: Grid, index: int, label: dict[str, int | str], found: Sequence[Reading]) -> dict[str, Any]:
+    entry = _distribution(sweep[index])
+    if sweep.axes:
+        entry["labels"] = label
+    if found:
+        entry["figures"] = (reading.as_json() for reading in found)
+    if sweep.compared:
+        entry["versus"] = _contests(sweep, index)
+    return entry
 
 
-def sweep_json(sweep: Grid, figures: Sequence[Figure] = ()) -> list[dict[str, Any]]:
-    found: list[dict[str, Any]] = [
-        distribution_json(own) | {"labels": label} for own, label in zip(sweep, sweep.labels, strict=True)
-    ]
-    for entry, line in zip(found, readings(sweep, figures), strict=True) if figures else ():
-        entry["figures"] = [reading.as_json() for reading in line]
-    for index, entry in enumerate(found if sweep.compared else []):
-        entry["versus"] = [_contest(sweep, index, rival) for rival in sweep.rivals(index)]
-    return found
+def _array(items: Iterator[Any]) -> Iterator[str]:
+    yield "["
+    separator = ""
+    while batch := list(islice(items, _BATCH)):
+        current_budget().check_time()
+        yield separator + json.dumps(batch, allow_nan=False)[1:-1]
+        separator = ", "
+    yield "]"
 
 
-def dumps(value: Any) -> str:
-    return json.dumps(value, allow_nan=False)
+def _object(entry: dict[str, Any]) -> Iterator[str]:
+    for index, (key, value) in enumerate(entry.items()):
+        yield f'{", " if index else "{"}"{key}": '
+        yield from _array(value) if isinstance(value, Iterator) else [json.dumps(value, allow_nan=False)]
+    yield "}"
+
+
+def _estimated_bytes(sweep: Grid) -> int:
+    """A row has seven numbers as long as the total, less what cancels. A contest's are twice that long."""
+    rivals = len(sweep.rivals(0)) if sweep.compared else 0
+    size = 0
+    for own in sweep:
+        length = own.total.bit_length() * 3 // 10
+        size += len(own.counts) * (_ROW_BYTES + 6 * length) + rivals * (_ROW_BYTES + len(own.source) + 12 * length)
+    return size
+
+
+def json_pieces(sweep: Grid, figures: Sequence[Figure] = ()) -> list[str]:
+    """The text, in pieces: one object, or an array of them if the sweep has an axis."""
+    current_budget().reserve(_estimated_bytes(sweep))
+    found, pieces = readings(sweep, figures), list[str]()
+    for index, label in enumerate(sweep.labels):
+        if index:
+            pieces.append(", ")
+        pieces += _object(_entry(sweep, index, label, found[index]))
+    return ["[", *pieces, "]"] if sweep.axes else pieces

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from fractions import Fraction
 
 from dicesql.core.errors import DiceError, shorten
 from dicesql.display.grouping import LONG, table_lines
+from dicesql.display.means import mean_notes, mean_text, spread_text
 from dicesql.display.sheets import Note, Own, Page, Sheet, Style, Title
+from dicesql.engine.session import metered
 from dicesql.results import numbers
 from dicesql.results.odds import Odds, Side
 from dicesql.results.outcomes import Outcome, as_text, is_number, sort_key
-from dicesql.results.statistics import mean_and_variance
 
 _BAR, _COLUMNS = 30, 14
 _LANGUAGES = {"troll": "Troll", "roll20": "Roll20 notation", "foundry": "Foundry notation"}
-LISTED_MEAN = "A mean that is not known exactly is that of the listed rows; the unlisted ones could move it."
+_LINE_BYTES = 600  # the cells of a line, each a Python string, and the copies made in setting them out
 
 
 def cell(outcome: Outcome) -> str:
@@ -61,18 +61,6 @@ def caveats(distributions: Sequence[Odds]) -> list[str]:
     return list(map(Note, notes))
 
 
-def mean_text(value: Fraction, exact: bool, fractions: bool = False) -> str:
-    rounded = numbers.approximately(value)
-    if not exact:
-        return f"about {rounded}"
-    fraction = numbers.exact_text(value)
-    return rounded if rounded == fraction or (len(fraction) > 40 and not fractions) else f"{rounded} ({fraction})"
-
-
-def spread_text(variance: Fraction | float) -> str:
-    return numbers.approximately(math.sqrt(variance))
-
-
 def quartiles(distribution: Odds) -> list[str]:
     """Where it is not known on which side the tail lies, a quartile may only be known to lie in a range."""
     doubt, found = Fraction(0) if distribution.side else distribution.tail, list[str]()
@@ -86,30 +74,14 @@ def quartiles(distribution: Odds) -> list[str]:
     return found
 
 
-def moments_by_result(distribution: Odds) -> dict[str, tuple[Fraction, Fraction]]:
-    """The mean and variance, over the listed rows, of each number among several results."""
-    if not distribution.results[1:]:
-        return {}
-    columns = zip(distribution.results, zip(*distribution.outcomes, strict=True), strict=False)
-    return {
-        name: mean_and_variance(values, distribution.counts, sum(distribution.counts))
-        for name, values in columns
-        if all(map(is_number, values))
-    }
-
-
 def statistics(distribution: Odds, style: Style) -> list[str]:
-    def summary(moments: tuple[Fraction, Fraction], exact: bool) -> str:
-        mean = mean_text(moments[0], exact, style.fractions)
-        return f"mean {mean}, spread (standard deviation) {spread_text(moments[1])}"
-
     lines = []
-    if moments := distribution.listed_moments:
-        lines.append(
-            f"{summary(moments, distribution.mean is not None)}, quartiles {', '.join(quartiles(distribution))}"
-        )
-    for name, moments in moments_by_result(distribution).items():
-        lines.append(f"{name}: {summary(moments, not (distribution.tail or distribution.approximate))}")
+    for name, summary in distribution.summaries.items():
+        line = f"mean {mean_text(summary, style)}, spread (standard deviation) {spread_text(summary)}"
+        if distribution.results[1:]:
+            lines.append(f"{name}: {line}")
+        else:
+            lines.append(f"{line}, quartiles {', '.join(quartiles(distribution))}")
     if _shows_ways(distribution, Style()):
         total = numbers.digits(distribution.total) if style.complete else numbers.count(distribution.total)
         lines.append(f"{total} equally likely way{'' if distribution.total == 1 else 's'} in all")
@@ -136,10 +108,18 @@ def _outcome_columns(distribution: Odds, lines: Sequence[range]) -> list[list[st
     return [[write(outcomes[r[0]]) + (f" to {write(outcomes[r[-1]])}" if len(r) > 1 else "") for r in lines]]
 
 
+def _line_bytes(total: int, style: Style) -> int:
+    """Counts that are written in full are as long as the total, and their text is held about three times over."""
+    long_counts = 7 if style.fractions else 1 if style.complete else 0
+    digits = total.bit_length() * 3 // 10
+    return _LINE_BYTES + 3 * long_counts * digits
+
+
 def outcome_sheet(distribution: Odds, style: Style) -> tuple[Sheet, list[str]]:
     lines, notes = table_lines(distribution, style.complete)
     below, placed, total, write = distribution.below, distribution.placed, distribution.total, style.writer
-    ways, csv = [below[line.stop] - below[line.start] for line in lines], style.format == "csv"
+    ways = [below[line.stop] - below[line.start] for line in metered(lines, _line_bytes(total, style))]
+    csv = style.format == "csv"
     figures: dict[str, list[str]] = {}
     if _shows_ways(distribution, style):
         count = numbers.digits if style.complete else numbers.count
@@ -189,8 +169,7 @@ def tables(distribution: Odds, style: Style) -> Page:
 
 def distribution_page(distribution: Odds, style: Style) -> Page:
     check_style(distribution, style)
-    summary = [] if style.format == "csv" else statistics(distribution, style)
-    notes = caveats([distribution])
-    if summary and distribution.tail and distribution.mean is None and distribution.mean_float is not None:
-        notes.append(Note(LISTED_MEAN))
-    return [*heading(distribution), *tables(distribution, style), *summary, *notes]
+    page = [*heading(distribution), *tables(distribution, style)]
+    if style.format == "csv":
+        return [*page, *caveats([distribution])]
+    return [*page, *statistics(distribution, style), *caveats([distribution]), *mean_notes([distribution])]

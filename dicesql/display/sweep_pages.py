@@ -7,16 +7,22 @@ from fractions import Fraction
 
 from dicesql.core.errors import shorten
 from dicesql.display import pages
-from dicesql.display.figures import Figure, Reading, mean_cell, readings
+from dicesql.display.chances import Chance
+from dicesql.display.figures import ChanceReading, Figure, Reading, readings
 from dicesql.display.grouping import LONG, NEGLIGIBLE, SHORT
-from dicesql.display.pages import LISTED_MEAN, caveats, cell
+from dicesql.display.means import mean_cell, mean_notes, spread_cell
+from dicesql.display.pages import caveats, cell
 from dicesql.display.sheets import PLAIN_NUMBER, Finding, Note, Own, Page, Sheet, Style, Title
+from dicesql.engine.session import metered
 from dicesql.results import numbers
+from dicesql.results.contests import Contest, contest
 from dicesql.results.grid import SOURCE, Axis, Grid
 from dicesql.results.odds import Odds, Side
 from dicesql.results.outcomes import Outcome, as_text, sort_key
 
 ACROSS = 12  # columns that fit side by side
+_CONTESTS = 1_000  # more are listed only when every row is asked for
+_LINE_BYTES = 800  # of a line about one roll or one contest: its cells, and the copies made in setting them out
 
 
 def _label(value: int | str) -> str:
@@ -46,30 +52,34 @@ def sweep_heading(sweep: Grid) -> list[str]:
     return lines
 
 
-def _summary(own: Odds, style: Style) -> list[str]:
-    assert own.listed_moments
-    (mean, variance), outcomes = own.listed_moments, own.outcomes
-    lowest, highest = (
-        cell(outcomes[end])
-        if outcomes and (not own.tail or own.side == other)
-        else Own("no end" if own.tail and own.side not in (None, other) else "?")
-        for end, other in ((0, Side.ABOVE), (-1, Side.BELOW))
-    )
-    spread = Own(numbers.in_column(float(variance) ** 0.5))
-    return [mean_cell(mean, own.mean is not None, style), spread, lowest, *pages.quartiles(own), highest]
+def _extreme(own: Odds, side: Side) -> str:
+    """The highest or the lowest outcome."""
+    if own.tail and own.side == side:
+        return Own("no end")
+    if not own.outcomes or (own.tail and own.side is None):
+        return Own("?")
+    return cell(own.outcomes[-1 if side == Side.ABOVE else 0])
+
+
+def _statistics(own: Odds, style: Style) -> list[str]:
+    summary = own.summaries[own.results[0]]
+    places = [_extreme(own, Side.BELOW), *pages.quartiles(own), _extreme(own, Side.ABOVE)]
+    return [mean_cell(summary, style), spread_cell(summary), *places]
+
+
+def numeric_results(sweep: Sequence[Odds]) -> list[str]:
+    """The names of the results that are numbers in each of these rolls, which have several."""
+    summaries = [own.summaries if own.results[1:] else {} for own in sweep]
+    return [name for name in summaries[0] if all(name in own for own in summaries)]
 
 
 def summary_sheet(sweep: Grid, style: Style) -> Sheet | None:
     """The statistics of each distribution; for several results, the mean of each."""
-    if all(own.listed_moments for own in sweep):
+    if all(own.summary for own in sweep):
         headers = ["mean", "spread", "lowest", "quarter", "median", "three quarters", "highest"]
-        return _labelled(sweep, headers, [_summary(own, style) for own in sweep])
-    moments = [pages.moments_by_result(own) for own in sweep]
-    names = [name for name in moments[0] if all(name in own for own in moments)]
-    lines = [
-        [mean_cell(found[name][0], not (own.tail or own.approximate), style) for name in names]
-        for own, found in zip(sweep, moments, strict=True)
-    ]
+        return _labelled(sweep, headers, [_statistics(own, style) for own in metered(sweep, _LINE_BYTES)])
+    names = numeric_results(sweep)
+    lines = [[mean_cell(own.summaries[name], style) for name in names] for own in sweep]
     return _labelled(sweep, [f"mean {name}" for name in names], lines) if names else None
 
 
@@ -121,14 +131,24 @@ def _column_titles(sweep: Grid) -> list[str]:
 
 
 def versus_page(sweep: Grid, style: Style) -> Page:
+    pairs = len(sweep) * len(sweep.rivals(0)) // 2
+    if pairs > _CONTESTS and not style.complete:
+        return [Finding(f"--all shows how often each roll beats each other, in {pairs:,} rows.")]
     titles, rows, unresolved = sweep.titles, [], Fraction(0)
-    for index in range(len(sweep)):
+    for index in metered(range(len(sweep)), pairs * _LINE_BYTES // len(sweep)):
         for rival in (rival for rival in sweep.rivals(index) if rival > index):
-            chances = sweep.versus(index, rival)
-            unresolved = max(unresolved, Fraction(1 - sum(chances)))
-            rows.append([titles[index], titles[rival], *[style.chance(c.numerator, c.denominator) for c in chances]])
+            found = contest(sweep[index], sweep[rival])
+            unresolved = max(unresolved, Fraction(found.unresolved, found.total))
+            rows.append([titles[index], titles[rival], *_contest_cells(found, sweep[index].approximate, style)])
     notes = [Note(f"Up to {numbers.small(unresolved)} of each contest is not resolved.")] if unresolved else []
     return [Sheet(["roll", "against", "wins", "ties", "loses"], rows), *notes] if rows else []
+
+
+def _contest_cells(found: Contest, approximate: bool, style: Style) -> list[str]:
+    return [
+        Chance(Fraction(ways, found.total), Fraction(ways + found.unresolved, found.total), approximate).text(style)
+        for ways in (found.win, found.tie, found.loss)
+    ]
 
 
 def _long_sheet(sweep: Grid, style: Style) -> Sheet:
@@ -148,7 +168,8 @@ def sweep_body(sweep: Grid, style: Style) -> Page:
             tables += [Title(title), *pages.distribution_page(own, style)[2:]]
     hint = [] if tables else ["--all shows each distribution."]
     contests = versus_page(sweep, style) if sweep.compared else []
-    return [*tables, *([summary] if summary else []), *hint, *contests, *caveats(sweep)]
+    notes = [*caveats(sweep), *(mean_notes(sweep) if summary else [])]
+    return [*tables, *([summary] if summary else []), *hint, *contests, *notes]
 
 
 def sweep_page(sweep: Grid, style: Style) -> Page:
@@ -168,10 +189,11 @@ def axis_titles(axis: Axis, bare: bool) -> list[str]:
 
 def _highest(titles: Sequence[str], line: Sequence[Reading]) -> str:
     """Every one that ties, or that the bounds cannot tell from the highest."""
-    if any(reading.high is None or reading.approximate for reading in line):
+    bounds = [reading.bounds for reading in line if reading.bounds]
+    if len(bounds) < len(line):
         return "?"
-    best = max(reading.low for reading in line)
-    return " or ".join(title for title, reading in zip(titles, line, strict=True) if (reading.high or 0) >= best)
+    best = max(low for low, _ in bounds)
+    return " or ".join(title for title, (_, high) in zip(titles, bounds, strict=True) if high >= best)
 
 
 def _grid(sweep: Grid, found: Sequence[Reading], style: Style) -> Sheet:
@@ -191,9 +213,11 @@ def _figures_csv(sweep: Grid, figures: Sequence[Figure], found: list[list[Readin
     """One value to a cell, so the target for a chance and its real chance have a column each."""
     headers, lines = [], [list[str]() for _ in found]
     for figure, column in zip(figures, zip(*found, strict=True), strict=True):
-        headers += [str(figure), *[f"chance of {figure}"] * (figure.kind == "chance")]
+        headers += [str(figure), f"chance of {figure}"] if figure.kind == "chance" else [str(figure)]
         for line, reading in zip(lines, column, strict=True):
-            line += [*([cell(reading.target)] if figure.kind == "chance" else []), reading.text(style)]
+            if figure.kind == "chance" and isinstance(reading, ChanceReading):
+                line.append(cell(reading.target))
+            line.append(reading.text(style))
     return _labelled(sweep, headers, lines)
 
 
@@ -217,10 +241,9 @@ def figures_body(sweep: Grid, figures: Sequence[Figure], style: Style) -> Page:
         body = [Sheet([corner, *titles], [[name, *column] for name, *column in zip(names, *cells, strict=True)])]
     else:
         body = [_labelled(sweep, list(map(str, figures)), cells)]
-    doubtful = [reading for line in found for reading in line if not reading.exact]
-    notes = caveats(sweep) if doubtful else []
-    if any(reading.high is None and not reading.approximate for reading in doubtful):
-        notes.append(Note(LISTED_MEAN))
+    notes = [] if all(reading.exact for line in found for reading in line) else caveats(sweep)
+    if Figure("mean") in figures:
+        notes += mean_notes(sweep, spreads=False)
     return [*body, *notes]
 
 

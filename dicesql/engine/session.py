@@ -2,129 +2,115 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 import threading
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Self, TypeAlias, TypeVar
 
 import duckdb
 
 from dicesql.core.errors import DiceError, LimitError, shorten
 from dicesql.core.limits import Limits, too_large
+from dicesql.engine import lengths
+from dicesql.engine.budget import Budget
+from dicesql.engine.process import PROCESS
 
-_TICK = 0.1
-_STACK = 20_000  # Python frames: the nesting limit times the frames that one level takes
+Item = TypeVar("Item")
+# Hears the seconds spent and the activity, from another thread; then None for the activity, when the work ends.
+Progress: TypeAlias = Callable[[float, str | None], None]
+
 _RAISED = re.compile(r"dicesql error (\d+):")
 _OVERFLOW = re.compile(r"overflow|out of range", re.IGNORECASE)
-# Our queries have hundreds of columns and are planned already: the other passes would take up to half the time.
-_OPTIMIZERS = {"filter_pushdown", "join_order", "build_side_probe_side", "cte_inlining", "expression_rewriter"}
-_OPTIMIZERS |= {"unused_columns", "column_lifetime", "limit_pushdown"}
-_lock = threading.Lock()
-_databases: dict[int, duckdb.DuckDBPyConnection] = {}
-_active: set[Session] = set()
-_watching = threading.Event()
-_watchers: list[threading.Thread] = []
+_FEW_ROWS = 200  # an answer shorter than this is not worth weighing
+_CELLS_AT_ONCE = 50_000  # fetched between two looks at the limits
+_ENCLOSING: ContextVar[Session | None] = ContextVar("dicesql session", default=None)
 
 
 class ValueOverflow(LimitError):
     """A value passed the width of its column. A wider plan may still succeed."""
 
 
-def _database(memory: int) -> duckdb.DuckDBPyConnection:
-    """Connecting is slow, so calls share a database. It holds no tables, and can reach no file, host or extension."""
-    with _lock:
-        if memory not in _databases:
-            config: dict[str, Any] = {
-                "memory_limit": f"{memory}MB",
-                "temp_directory": "",
-                "threads": 1,  # our tables are too short to split, and on a busy machine threads stall every round
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "python_enable_replacements": False,
-                "preserve_insertion_order": False,
-                "max_expression_depth": 100_000,
-            }
-            database = duckdb.connect(":memory:", config=config)
-            passes = {name for (name,) in database.execute("SELECT name FROM duckdb_optimizers()").fetchall()}
-            database.execute(f"SET disabled_optimizers = '{','.join(passes - _OPTIMIZERS)}'")
-            database.execute("SET enable_external_access = false; SET lock_configuration = true")
-            _databases[memory] = database
-        if not _watchers:
-            _watchers.append(threading.Thread(target=_watch, name="dicesql clock", daemon=True))
-            _watchers[0].start()
-        return _databases[memory]
-
-
-def _watch() -> None:
-    while _watching.wait():
-        time.sleep(_TICK)
-        with _lock:
-            for session in _active:
-                session.tick()
-            if not _active:
-                _watching.clear()
-
-
-def _forget_after_fork() -> None:
-    _abandoned.extend(_databases.values())  # their threads did not come along, so closing them would hang
-    _databases.clear()
-    _watchers.clear()
-    _active.clear()
-
-
-_abandoned: list[duckdb.DuckDBPyConnection] = []
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_after_fork)
-
-
 class Session:
-    """Runs statements under one set of limits. Belongs to one thread."""
+    """Runs statements under one set of limits. Belongs to one thread, though any thread may `cancel` it.
 
-    # Set by the command line: hears the seconds spent and the current activity, and None when the work ends.
-    on_progress: Callable[[float, str | None], None] | None = None
+    A session made inside the `with` block of another is part of the same command. It has its own cursor, and draws on
+    the other's budget. On another thread, say which that is with `within`.
+    """
 
-    def __init__(self, limits: Limits | None = None) -> None:
+    def __init__(
+        self, limits: Limits | None = None, progress: Progress | None = None, within: Session | None = None
+    ) -> None:
+        enclosing = within or _ENCLOSING.get()
         self.limits = limits or Limits()
-        self.activity = "counting"
-        self._started = time.monotonic()
+        self.budget: Budget = enclosing.budget if enclosing else Budget(self.limits)
+        self._progress = progress
         self._errors: dict[tuple[Any, ...], tuple[int, DiceError]] = {}
         self._cursor: duckdb.DuckDBPyConnection | None = None
+        self._checks_lengths = False
+        self._lock = threading.Lock()  # between this session's thread and the one that calls `_tick`, for these two:
+        self._open = False
+        self._connections: list[duckdb.DuckDBPyConnection] = []  # to interrupt when the work must stop
 
     def __enter__(self) -> Self:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK, min(50 * int(self.limits.nesting), 10**6)))
-        with _lock:
-            _active.add(self)
-            _watching.set()
+        self._open = True
+        self._entered = _ENCLOSING.set(self)
+        PROCESS.watch(self._tick)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        with _lock:
-            _active.discard(self)
+        _ENCLOSING.reset(self._entered)
+        PROCESS.unwatch(self._tick)
+        with self._lock:
+            self._open = False
+            self._connections.clear()
         if self._cursor is not None:
             self._cursor.close()
-            self._cursor = None
-        if Session.on_progress:
-            Session.on_progress(0, None)
+            self._cursor, self._checks_lengths = None, False
+        if self._progress:
+            self._progress(self.budget.seconds_spent, None)
         if isinstance(error, RecursionError):
-            raise self.limits.exceeded("nesting", "this roll is nested too deeply") from None
+            raise LimitError("this roll is nested too deeply for Python", hint="write it with fewer levels") from None
         if isinstance(error, MemoryError):
-            raise self._out_of_memory() from None
+            raise self.budget.out_of_memory() from None
 
-    def tick(self) -> None:
-        spent = time.monotonic() - self._started
-        if spent > self.limits.seconds and self._cursor is not None:
-            self._cursor.interrupt()
-        elif Session.on_progress:
-            Session.on_progress(spent, self.activity)
+    @property
+    def activity(self) -> str:
+        """What the command is doing, in words that follow "still"."""
+        return self.budget.activity
+
+    @activity.setter
+    def activity(self, words: str) -> None:
+        self.budget.activity = words
+
+    def cancel(self) -> None:
+        """Have the whole command raise `Cancelled`, in the statement that is running or at its next `check_time`."""
+        self.budget.cancelled = True
 
     def check_time(self) -> None:
-        if time.monotonic() - self._started > self.limits.seconds:
-            message = f"no answer after {self.limits.seconds:g} seconds of {self.activity}"
-            raise self.limits.exceeded("seconds", message, way_out="try a smaller roll or --float")
+        self.budget.check_time()
+
+    def _tick(self) -> None:
+        with self._lock:
+            if self.budget.must_stop:
+                for connection in self._connections:
+                    connection.interrupt()
+            if self._open and self._progress:
+                self._progress(self.budget.seconds_spent, self.activity)
+
+    @contextmanager
+    def interrupting(self, connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
+        """Hold what runs on another connection to this session's time."""
+        with self._lock:
+            self._connections.append(connection)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._connections.remove(connection)
 
     def raising(self, error: DiceError) -> str:
         """SQL that raises `error` for the rows that evaluate it."""
@@ -135,18 +121,16 @@ class Session:
 
     def fetch(self, sql: str) -> list[tuple[Any, ...]]:
         self.check_time()
-        if self._cursor is None:
-            self._cursor = _database(int(self.limits.memory)).cursor()
         try:
-            return self._cursor.execute(sql).fetchall()
+            return self._rows(self._connected().execute(sql))
         except duckdb.OutOfMemoryException:
-            raise self._out_of_memory() from None
+            raise self.budget.out_of_memory() from None
         except duckdb.Error as error:
             self.check_time()
             raise self._explain(error) from None
         except RuntimeError as error:
             if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt) or "interrupted" in str(error):
-                self._cursor.interrupt()
+                self._connected().interrupt()
                 raise KeyboardInterrupt from None
             raise
 
@@ -154,9 +138,28 @@ class Session:
         """DuckDB's name for the type of a query's one column. Nothing is evaluated."""
         return str(self.fetch(f"DESCRIBE {query}")[0][1])
 
-    def _out_of_memory(self) -> LimitError:
-        message = f"this roll needs more than {self.limits.memory:,} MB of memory"
-        return self.limits.exceeded("memory", message, way_out="try a smaller roll or --float")
+    def _connected(self) -> duckdb.DuckDBPyConnection:
+        if self._cursor is None:
+            self._cursor = PROCESS.cursor(int(self.limits.memory))
+            with self._lock:
+                self._connections.append(self._cursor)
+        if self.budget.checks_lengths and not self._checks_lengths:
+            self._checks_lengths = True
+            self._cursor.execute(lengths.checking_macros(self.raising(lengths.too_long())))
+        return self._cursor
+
+    def _rows(self, result: duckdb.DuckDBPyConnection) -> list[tuple[Any, ...]]:
+        """In batches, so that an answer too large for the limits is refused on the way."""
+        rows = result.fetchmany(_FEW_ROWS)
+        if len(rows) < _FEW_ROWS:
+            return rows
+        at_once, size = _CELLS_AT_ONCE // len(rows[0]) + 1, 0
+        while batch := result.fetchmany(at_once):
+            rows += batch
+            size += len(batch) * _size_of(batch[len(batch) // 2])
+            self.budget.check_room(2 * size)  # the caller makes its own values of these
+            self.check_time()
+        return rows
 
     def _explain(self, error: duckdb.Error) -> DiceError:
         text = str(error).split("\n")[0]
@@ -168,3 +171,23 @@ class Session:
             large = too_large()
             return ValueOverflow(large.message, hint=large.hint)
         return DiceError(f"DuckDB could not evaluate this: {shorten(text, 200)}")
+
+
+def _size_of(value: object) -> int:
+    """In bytes, with what it holds."""
+    return sys.getsizeof(value) + (sum(map(_size_of, value)) if isinstance(value, list | tuple) else 0)
+
+
+def current_budget() -> Budget:
+    """That of the command which is running on this thread, or else a new one with the default limits."""
+    session = _ENCLOSING.get()
+    return session.budget if session else Budget(Limits())
+
+
+def metered(items: Collection[Item], bytes_each: int) -> Iterator[Item]:
+    """For a loop that keeps something of each item: refuse at once what will not fit, and stop when time is up."""
+    budget = current_budget()
+    budget.reserve(len(items) * bytes_each)
+    for item in items:
+        budget.check_time()
+        yield item

@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 from dicesql.core.errors import DiceError, shorten
 from dicesql.display.figures import Figure
+from dicesql.engine.session import Session
 from dicesql.formulas.fitting import fit
 from dicesql.reports import files
 from dicesql.reports.document import Document
@@ -47,21 +48,22 @@ def report(
         figures += _figures(kind, asked)
     given: dict[str, Any] = {**options, "params_from": params_from and os.fspath(params_from), "limits": None}
     settings = [f"{name}={value}" for name, value in sorted(given.items()) if value != _NEUTRAL.get(name)]
-    documents: Sequence[Document]
-    if sources:
-        found = gather(sources, params, params_from, request, compared=False)
-        comparable = all((own.numeric or own.labels) and own.labels == found[0].labels for own in found)
-        found = Grid(found.axes, found, compared=comparable and len(sources) > 1)
-        name = file_name(
-            [os.fspath(source) for source in sources], [*settings, *_settings(found, params), *map(str, figures)]
-        )
-        documents = [roll_report(name, found, figures, partial(fit, **options))]
-    elif params or figures or settings:
+    if not sources and (params or figures or settings):
         raise DiceError("these options need a roll to report on", hint="as in dicesql report advantage -p sides=12")
-    else:
-        from dicesql.reports import publications
+    with Session(request.limits) as session:
+        if sources:
+            found = gather(sources, params, params_from, request, compared=False)
+            comparable = all((own.numeric or own.labels) and own.labels == found[0].labels for own in found)
+            found = Grid(found.axes, found, compared=comparable and len(sources) > 1)
+            details = [*settings, *_settings(found, params), *map(str, figures)]
+            name = file_name([os.fspath(source) for source in sources], details)
+            session.activity = "writing the report"
+            documents: Sequence[Document] = [roll_report(name, found, figures, partial(fit, **options))]
+        else:
+            from dicesql.reports import publications
 
-        documents = publications.documents()
+            documents = publications.documents()
+        session.check_time()
     return (files.stale if check else files.write)(documents, Path(out))
 
 

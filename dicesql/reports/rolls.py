@@ -12,6 +12,8 @@ from dicesql.display import pages, sweep_pages
 from dicesql.display.charts.choice import at_least_chart, chart_for
 from dicesql.display.charts.data import SERIES
 from dicesql.display.figures import Figure
+from dicesql.display.means import mean_notes
+from dicesql.engine.session import current_budget
 from dicesql.export.explaining import sql_of
 from dicesql.formulas.fits import Fit
 from dicesql.reports.document import STYLE, Document
@@ -61,6 +63,7 @@ def _formula(document: Document, own: Odds, fit: Fitter, over: dict[str, list[in
             if over and found.status == "none":
                 add_formula(document, fit(own.source, fixed, over=over, mean=True))
         except DiceError as refusal:
+            current_budget().check_time()
             document.page([f"No formula: {refusal.message}."])
 
 
@@ -81,7 +84,7 @@ def _one_roll(document: Document, sweep: Grid, figures: Sequence[Figure], fit: F
     document.page([*pages.tables(own, STYLE), *pages.caveats([own])])
     if statistics := pages.statistics(own, STYLE):
         document.heading("Statistics")
-        document.page([*statistics])
+        document.page([*statistics, *mean_notes([own])])
     document.heading("Formula")
     _formula(document, own, fit)
     add_sql(document, own)

@@ -81,7 +81,7 @@ class Distribution(Tabular):
 
     @property
     def mean_float(self) -> float | None:
-        """The mean, or that of the listed rows if it is not known exactly."""
+        """The mean, or that of the listed rows if the rest is known to be negligible. Otherwise None."""
         return self._odds.mean_float
 
     @property

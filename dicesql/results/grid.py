@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import product
 from typing import NamedTuple, overload
 
-from dicesql.core.errors import DiceError, shorten
-from dicesql.results.odds import Odds, Side
+from dicesql.results.contests import contest
+from dicesql.results.odds import Odds
 
 SOURCE = "source"  # the name of the axis along which a comparison's rolls lie
 
@@ -68,22 +67,5 @@ class Grid(Sequence[Odds]):
 
     def versus(self, first: int, second: int) -> Versus:
         """The chances that the roll at index `first` beats, ties and loses to an independent one at `second`."""
-        a, b = self[first], self[second]
-        if a.labels != b.labels:
-            raise DiceError(
-                f"{shorten(a.source)} and {shorten(b.source)} have different kinds of outcome, so neither can win"
-            )
-        win = tie = loss = 0
-        for rank, ways in zip(a.ranks, a.counts, strict=True):
-            under, up_to = b.below[bisect_left(b.ranks, rank)], b.below[bisect_right(b.ranks, rank)]
-            known = b.side is None or (rank < b.floor if b.side == Side.ABOVE else rank > b.floor)
-            win += ways * (under if known or b.side == Side.ABOVE else 0)
-            tie += ways * (up_to - under)
-            loss += ways * (b.placed - up_to if known or b.side == Side.BELOW else 0)
-        if a.side and a.tail:
-            floor, unlisted, rising = a.floor, int(a.tail * a.total), a.side == Side.ABOVE
-            passed = sum(
-                ways for rank, ways in zip(b.ranks, b.counts, strict=True) if (rank < floor if rising else rank > floor)
-            )
-            win, loss = (win + unlisted * passed, loss) if rising else (win, loss + unlisted * passed)
-        return Versus(*[Fraction(ways, a.total * b.total) for ways in (win, tie, loss)])
+        win, tie, loss, total = contest(self[first], self[second])
+        return Versus(Fraction(win, total), Fraction(tie, total), Fraction(loss, total))

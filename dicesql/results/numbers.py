@@ -38,8 +38,10 @@ def _rounded(top: int, bottom: int, figures: int) -> Decimal:
 
 
 def decimal(top: int, bottom: int) -> str:
-    """As many digits as a float holds, for a spreadsheet."""
+    """As many digits as a float holds, for a spreadsheet. What falls just short of 1 is not rounded up to it."""
     value = top / bottom
+    if value == 1 and top < bottom:
+        value = math.nextafter(1, 0)
     return repr(value).removesuffix(".0") if abs(value) > 1e-300 or not top else f"{_rounded(top, bottom, 15):e}"
 
 

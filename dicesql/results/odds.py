@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
@@ -17,7 +17,9 @@ from dicesql.core.limits import Limits
 from dicesql.core.program import Param, Program
 from dicesql.core.settings import Settings
 from dicesql.results.outcomes import Outcome, as_asked, is_number
-from dicesql.results.statistics import mean_and_variance
+from dicesql.results.statistics import Summary, from_listed_rows, mean_and_variance
+
+_ROUNDING = 1e-14  # how much of the tail floating point may hide
 
 
 class Side(Enum):
@@ -38,10 +40,12 @@ class Odds:
     counts: list[int]
     total: int
     exact_rows: bool  # no listed probability is too low
+    cut_off: bool  # some outcomes are unlisted, even if floating point has rounded their chance to 0
     side: Side | None
     floor: Any  # for a tail above: no unlisted outcome is lower; for one below, higher
     moments: tuple[Fraction, Fraction] | None  # of a roll without an end, if they are known exactly
     deeper: Callable[[Any], Odds]  # the same roll, listed as far as this outcome
+    mean_powers: Callable[[int], Sequence[float]]  # for the result at this index, a bound on each mean of |result|^k
 
     @property
     def source(self) -> str:
@@ -68,8 +72,12 @@ class Odds:
         return dict(zip(self.outcomes, self.counts, strict=True))
 
     @cached_property
+    def unlisted(self) -> int:
+        return self.total - sum(self.counts)
+
+    @cached_property
     def tail(self) -> Fraction:
-        return Fraction(self.total - sum(self.counts), self.total)
+        return Fraction(self.unlisted, self.total)
 
     @cached_property
     def numeric(self) -> bool:
@@ -80,33 +88,51 @@ class Odds:
         return () if self.results[1:] else self.program.order.get(self.results[0], ())
 
     @cached_property
-    def listed_moments(self) -> tuple[Fraction, Fraction] | None:
-        """Exact if they can be, and otherwise those of the listed rows."""
-        if self.moments or not self.numeric or not self.counts:
-            return self.moments
-        return mean_and_variance(self.outcomes, self.counts, sum(self.counts))
+    def summaries(self) -> dict[str, Summary]:
+        """Of each result that is a number."""
+        if not self.results[1:]:
+            return {self.results[0]: self._summary(0, self.outcomes)} if self.numeric else {}
+        return {
+            self.results[index]: self._summary(index, values)
+            for index, values in enumerate(zip(*self.outcomes, strict=True))
+            if all(map(is_number, values))
+        }
+
+    def _summary(self, index: int, values: Sequence[Any]) -> Summary:
+        if self.moments:
+            return Summary(*self.moments, exact=not self.approximate)
+        if self.cut_off:
+            tail = float(self.tail) + (_ROUNDING if self.approximate else 0)
+            return from_listed_rows(values, self.counts, tail, self.mean_powers(index))
+        return Summary(*mean_and_variance(values, self.counts, self.total), exact=not self.approximate)
 
     @property
-    def _exact_moments(self) -> tuple[Fraction, Fraction] | None:
-        return None if self.approximate else self.moments if self.tail else self.listed_moments
+    def summary(self) -> Summary | None:
+        """None unless each outcome is one number."""
+        return None if self.results[1:] else self.summaries.get(self.results[0])
+
+    @property
+    def _exact_summary(self) -> Summary | None:
+        """This looks first, so that no work goes into bounding a tail."""
+        return None if self.approximate or (self.tail and not self.moments) else self.summary
 
     @property
     def mean(self) -> Fraction | None:
         """None if it is not known exactly, or the outcomes are not numbers."""
-        return self._exact_moments and self._exact_moments[0]
+        return self._exact_summary and self._exact_summary.mean
 
     @property
     def variance(self) -> Fraction | None:
-        return self._exact_moments and self._exact_moments[1]
+        return self._exact_summary and self._exact_summary.variance
 
     @property
     def mean_float(self) -> float | None:
-        """The mean, or that of the listed rows if it is not known exactly."""
-        return self.listed_moments and float(self.listed_moments[0])
+        """The mean, or that of the listed rows if the rest is known to be negligible."""
+        return None if self.summary is None or self.summary.mean is None else float(self.summary.mean)
 
     @property
     def variance_float(self) -> float | None:
-        return self.listed_moments and float(self.listed_moments[1])
+        return None if self.summary is None or self.summary.variance is None else float(self.summary.variance)
 
     def reaching(self, outcome: Outcome) -> Odds:
         """This distribution, or one that is listed far enough to hold `outcome`."""
@@ -155,8 +181,7 @@ class Odds:
     @cached_property
     def below(self) -> list[int]:
         """The ways known to lie below each listed outcome; then below anything higher, but short of a tail above."""
-        unlisted = int(self.tail * self.total)
-        return list(accumulate(self.counts, initial=unlisted if self.side == Side.BELOW else 0))
+        return list(accumulate(self.counts, initial=self.unlisted if self.side == Side.BELOW else 0))
 
     @property
     def placed(self) -> int:

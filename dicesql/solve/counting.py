@@ -16,6 +16,7 @@ from dicesql.core.settings import Settings
 from dicesql.core.tree import Const, Node, Var, apply
 from dicesql.engine.columns import Shape
 from dicesql.engine.session import Session, ValueOverflow
+from dicesql.engine.stack import with_room_to_recurse
 from dicesql.planner import loops
 from dicesql.planner.loops import Endless
 from dicesql.planner.planner import Planner
@@ -45,6 +46,7 @@ class Counted:
     listed: Node | None = None  # which of the table's rows are listed, if not all
 
 
+@with_room_to_recurse
 def with_planner(
     session: Session,
     tree: Node,

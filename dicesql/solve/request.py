@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, TypeAlias, TypedDict
 
-from dicesql.core.errors import DiceError, unknown
+from dicesql.core.errors import DiceError, shorten, unknown
 from dicesql.core.limits import Limits
 from dicesql.core.program import Program
 from dicesql.core.settings import Settings
+from dicesql.engine.lengths import may_build_long_values
 from dicesql.engine.session import Session
+from dicesql.engine.stack import with_room_to_recurse
 from dicesql.languages import sources
 
 SourceName: TypeAlias = str | os.PathLike[str]
@@ -46,8 +49,15 @@ class Request:
     def find(self, source: SourceName) -> sources.Source:
         return sources.find(source, self.lang, self.limits)
 
+    @with_room_to_recurse
     def read(self, session: Session, source: sources.Source, params: Params | None) -> Program:
-        return source.read(params or {}, self.limits, session.type_of, self.given, self.only)
+        if source.language == "mechanic":  # whose parameters are the same in any case
+            for name, times in Counter(str(name).lower() for name in params or {}).items():
+                if times > 1:
+                    raise DiceError(f"the parameter '{shorten(name)}' is given twice", hint="give it once")
+        roll = source.read(params or {}, self.limits, session.type_of, self.given, self.only)
+        session.budget.checks_lengths |= may_build_long_values(roll.tree)
+        return roll
 
 
 def request_for(options: Options) -> Request:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator
 
 from dicesql.core.errors import DiceError
 from dicesql.core.limits import Limits
 from dicesql.core.program import Program
-from dicesql.engine.session import Session
-from dicesql.languages import sources
+from dicesql.engine.session import Session, metered
+from dicesql.engine.stack import with_room_to_recurse
 from dicesql.results.outcomes import Outcome, outcome_of
-from dicesql.solve.request import Params, SourceName
+from dicesql.solve.request import Params, SourceName, request_for
 from dicesql.solve.roller import Roller
+
+_THROW_BYTES = 100  # a number, in a pair, in a list
 
 
 def roll(
@@ -27,21 +28,19 @@ def roll(
     limits: Limits | None = None,
 ) -> list[Outcome]:
     """`n` random outcomes. The same seed gives the same ones."""
-    limits = limits or Limits()
-    with Session(limits) as session:
-        read = sources.find(source, lang, limits).read(params or {}, limits, session.type_of, given, only)
+    request = request_for({"lang": lang, "given": given, "only": only, "limits": limits})
+    with Session(request.limits) as session:
+        read = request.read(session, request.find(source), params)
         return [outcome for outcome, _ in throws(session, read, n, seed, False)]
 
 
-def throws(
-    session: Session, read: Program, n: int, seed: int | str | None, shown: bool
-) -> Iterator[tuple[Outcome, str]]:
+@with_room_to_recurse
+def throws(session: Session, read: Program, n: int, seed: int | str | None, shown: bool) -> list[tuple[Outcome, str]]:
     """Each outcome, and if `shown`, the dice that made it."""
     if not isinstance(n, int) or n < 0:
         raise DiceError("the number of rolls must be a whole number, and not negative")
     roller = Roller(session, read, random.Random(seed if seed is None else str(seed)), shown)
     roller.afford(n, None)
     session.activity = "rolling"
-    for _ in range(n):
-        value, story = roller.throw()
-        yield outcome_of(value, len(read.results) > 1), story
+    thrown = (roller.throw() for _ in metered(range(n), _THROW_BYTES))
+    return [(outcome_of(value, len(read.results) > 1), story) for value, story in thrown]

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, Unpack
 
 from dicesql.core.errors import DiceError, nearest, shorten
+from dicesql.core.limits import Limits
 from dicesql.core.program import NULL_RESULT, Program
+from dicesql.core.settings import Settings
 from dicesql.core.tree import Node
 from dicesql.engine.columns import INT
-from dicesql.engine.session import Session
+from dicesql.engine.session import Session, current_budget
 from dicesql.planner.planner import Planner
 from dicesql.results.distribution import Distribution
-from dicesql.results.odds import Odds, Side
+from dicesql.results.odds import Odds
 from dicesql.results.outcomes import as_text, outcome_of, sort_key
 from dicesql.solve.counting import Counted, count, with_planner
+from dicesql.solve.deepening import Deepening
 from dicesql.solve.request import Options, Params, Request, SourceName, request_for
+
+_ROW_BYTES = 80
 
 
 def run(source: SourceName, params: Params | None = None, **options: Unpack[Options]) -> Distribution:
@@ -40,9 +48,7 @@ def solve(session: Session, roll: Program, request: Request, reach: Any = None) 
         if error.message != NULL_RESULT or roll.null_example is None:
             raise
         tree, names = roll.null_example
-        found = with_planner(
-            session, tree, roll.functions, request.settings, lambda p: count(p, p.rewriter.rewrite(tree, {}))
-        )
+        found = _count_part(session, tree, roll, request.settings)
         shown = [
             f"{name} = {as_text(outcome_of(value))}" for name, value in zip(names, found.values[0].items, strict=True)
         ]
@@ -70,14 +76,12 @@ def distribution_of(counted: Counted, roll: Program, request: Request, moments: 
         rows = sorted(range(len(keys)), key=keys.__getitem__)
         outcomes, ways = [outcomes[row] for row in rows], [ways[row] for row in rows]
 
-    def deeper(reach: Any) -> Odds:
-        further = listings[0] if listings else None
-        if further is None or (reach >= further.floor if further.side == Side.ABOVE else reach <= further.floor):
-            with Session(request.limits) as session:
-                listings[:] = [solve(session, roll, request, reach)]
-        return listings[0]
+    def listed_to(reach: int) -> Odds:
+        with Session(request.limits) as session:
+            return solve(session, roll, request, reach)
 
-    listings: list[Odds] = []
+    # Each row is an outcome and its ways, and later gains a running sum and a place in a mapping.
+    current_budget().reserve(len(ways) * (_ROW_BYTES + 2 * sys.getsizeof(counted.total)))
     return Odds(
         roll,
         request.settings,
@@ -86,11 +90,24 @@ def distribution_of(counted: Counted, roll: Program, request: Request, moments: 
         ways,
         counted.total,
         counted.exact,
+        sum(ways) < counted.total or (request.settings.approximate and counted.table.step.lossy),
         counted.side,
         counted.floor,
         moments,
-        deeper,
+        Deepening(counted.side, listed_to),
+        partial(_mean_powers, roll, request.limits),
     )
+
+
+def _mean_powers(roll: Program, limits: Limits, result: int) -> Sequence[float]:
+    from dicesql.solve.tails import mean_powers
+
+    with Session(limits) as session:
+        return mean_powers(roll, result, lambda part: _count_part(session, part, roll, Settings()))
+
+
+def _count_part(session: Session, part: Node, roll: Program, settings: Settings) -> Counted:
+    return with_planner(session, part, roll.functions, settings, lambda p: count(p, p.rewriter.rewrite(part, {})))
 
 
 def _check_labels(roll: Program, outcomes: list[Any]) -> None:

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Unpack
 
-from dicesql.core.errors import DiceError
+from dicesql.core.errors import DiceError, shorten
 from dicesql.core.program import Program
 from dicesql.engine.session import Session
+from dicesql.engine.stack import with_room_to_recurse
 from dicesql.languages.sources import Source
 from dicesql.planner.planner import Planner
 from dicesql.results.grid import SOURCE, Axis, Grid
@@ -76,7 +77,7 @@ def gather(
         raise DiceError("there is no roll here")
     with Session(request.limits) as session:
         sources = [request.find(name) for name in names]
-        usable = [source.parameter_names() if params_from is not None or sources[1:] else [] for source in sources]
+        usable = [_parameter_names(source) if params_from is not None or sources[1:] else [] for source in sources]
         axes, settings = settings_for(params, params_from, [name for own in usable for name in own], request.limits)
         check_count(len(settings) * len(sources), request.limits)
         lowered = [{name.lower() for name in own} for own in usable]
@@ -85,7 +86,7 @@ def gather(
         for setting in settings:
             session.check_time()
             for source, own, own_request in zip(sources, lowered, requests, strict=True):
-                title = ", ".join(filter(None, [source.name if sources[1:] else "", setting.name]))
+                title = ", ".join(filter(None, [shorten(source.name) if sources[1:] else "", setting.name]))
                 with naming(title):
                     taken = {k: v for k, v in setting.params.items() if k.lower() in own or k.lower() not in anyone}
                     jobs.append((own_request.read(session, source, taken), title))
@@ -95,12 +96,18 @@ def gather(
         return Grid(axes, solve_all(session, jobs, request), compared)
 
 
+@with_room_to_recurse
+def _parameter_names(source: Source) -> list[str]:
+    return source.parameter_names()
+
+
 def _requests(sources: Sequence[Source], request: Request) -> list[Request]:
     """Among several sources, --only chooses from those that have several results."""
     joint = [bool(source.mechanic and len(source.mechanic.results) > 1) for source in sources]
     return [request if several or not any(joint) else replace(request, only=None) for several in joint]
 
 
+@with_room_to_recurse
 def solve_all(session: Session, jobs: list[tuple[Program, str]], request: Request) -> list[Odds]:
     rolls, found = [roll for roll, _ in jobs], dict[int, Odds]()
     if len(jobs) > 1:

@@ -79,7 +79,7 @@ def test_ways_of_any_size():
         ("FROM (SELECT 'd6!' AS roll), dist(roll)", [], "are not listed"),
         ("FROM savage_trait", [], "are not listed"),
         ("SELECT chance('d6! > d6!')", ["--depth", 2], "too low"),
-        ("SELECT expected('d6!')", ["--depth", 2], "the mean of the listed rows"),
+        ("SELECT expected('d6!')", ["--depth", 12], "the mean of the listed rows"),
         ("SELECT expected('3d6')", ["--float"], "floating point"),
         ("SELECT chance('3d6 > 9')", ["--float"], "floating point"),
     ],

@@ -86,8 +86,8 @@ def test_a_long_sweep_of_joint_results_gives_their_means(cli):
 
 
 def test_a_mean_that_is_not_exact_is_marked(cli):
-    arguments = "run", "d@s!", "-p", "s=4,6", "--depth", "1", "--mean"
-    assert ["4", "about 2.000"] in lines_of(cli(*arguments, "--fractions"))
+    arguments = "run", "d@s!", "-p", "s=4,6", "--depth", "16", "--mean"
+    assert ["4", "about 3.333"] in lines_of(cli(*arguments, "--fractions"))
     assert "not known exactly" in cli(*arguments, "--format", "csv").err
 
 

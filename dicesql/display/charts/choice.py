@@ -12,10 +12,9 @@ from itertools import pairwise, product
 
 from dicesql.core.values import Number
 from dicesql.display.charts.data import SERIES, Bars, Chart, HeatMap, Lines, Measure, Scale
-from dicesql.display.figures import Figure, Reading, readings
+from dicesql.display.figures import ChanceReading, Figure, Reading, readings
 from dicesql.display.grouping import SHORT, core, round_step, table_lines
-from dicesql.display.pages import moments_by_result
-from dicesql.display.sweep_pages import axis_titles, shared_outcomes
+from dicesql.display.sweep_pages import axis_titles, numeric_results, shared_outcomes
 from dicesql.results import numbers
 from dicesql.results.grid import SOURCE, Axis, Grid
 from dicesql.results.odds import Odds
@@ -153,19 +152,28 @@ def _table_chart(
     )
 
 
+def _gaps_note(rows: Sequence[Sequence[float | None]]) -> str:
+    return "Nothing is drawn where the mean is not known." if any(None in row for row in rows) else ""
+
+
+def _means_chart(sweep: Grid, results: Sequence[str]) -> Chart:
+    means = [[own.summaries[name].mean for name in results] for own in sweep]
+    rows = [[None if mean is None else float(mean) for mean in line] for line in means]
+    series, measure = Scale("result", results), Measure("mean", percent=False)
+    return _table_chart(_title(sweep), _settings(sweep.axes), series, measure, rows, _gaps_note(rows))
+
+
 def _several_rolls(sweep: Grid) -> Chart:
     title, few, joint = _title(sweep), len(sweep) <= SERIES, any(own.results[1:] for own in sweep)
-    if all(own.listed_moments for own in sweep):
+    if all(own.summary for own in sweep):
         if not few:
             return _figures_chart(sweep, [Figure("mean")])
         if found := _histogram(sweep):
             lines = map(_within_range, found[1])
             return Lines(title, found[0], CHANCE, list(zip(sweep.titles, lines, strict=True)), found[2])
         return replace(at_least_chart(sweep), note="")
-    moments = list(map(moments_by_result, sweep))
-    if names := [name for name in moments[0] if all(name in own for own in moments)]:
-        means = [[float(own[name][0]) for name in names] for own in moments]
-        return _table_chart(title, _settings(sweep.axes), Scale("result", names), Measure("mean", False), means)
+    if names := numeric_results(sweep):
+        return _means_chart(sweep, names)
     pooled = Counter[Outcome]()
     for own in sweep:
         pooled.update({outcome: ways * 10**12 // own.total for outcome, ways in own.ways.items()})
@@ -184,8 +192,8 @@ def _figures_chart(sweep: Grid, asked: Sequence[Figure]) -> Chart:
     found, title, axes = readings(sweep, figures), _title(sweep), sweep.axes
     targets = kind == "chance" and all(own.numeric for own in sweep)
 
-    def value(reading: Reading) -> float:
-        return float(reading.target if targets else reading.low)
+    def value(reading: Reading) -> float | None:
+        return float(reading.target) if targets and isinstance(reading, ChanceReading) else reading.value
 
     rows, percent = [list(map(value, line)) for line in found], kind != "mean" and not targets
     if figures[1:]:
@@ -199,16 +207,16 @@ def _figures_chart(sweep: Grid, asked: Sequence[Figure]) -> Chart:
         return _table_chart(title, _settings(axes), series, measure, rows)
     event = as_text(figures[0].target) if kind == "exactly" else str(figures[0])
     measure = Measure(f"chance of {event}" if percent else event, percent)
-    values, width = [row[0] for row in rows], len(axes[-1].rows)
+    values, width, note = [row[0] for row in rows], len(axes[-1].rows), _gaps_note(rows)
     if len(axes) == 1:
         across = _settings(axes)
         if isinstance(across.places[0], str):
-            return Bars(title, across, measure, values)
-        return Lines(title, across, measure, [(measure.label, values)])
+            return Bars(title, across, measure, values, note)
+        return Lines(title, across, measure, [(measure.label, values)], note)
     grid = [values[start : start + width] for start in range(0, len(values), width)]
     if axes[-1].names == (SOURCE,):
-        return _table_chart(title, _settings(axes[:-1]), _settings(axes[-1:]), measure, grid)
-    return HeatMap(title, _settings(axes[-1:]), _settings(axes[:-1]), measure, grid)
+        return _table_chart(title, _settings(axes[:-1]), _settings(axes[-1:]), measure, grid, note)
+    return HeatMap(title, _settings(axes[-1:]), _settings(axes[:-1]), measure, grid, note)
 
 
 def chart_for(sweep: Grid, figures: Sequence[Figure] = ()) -> Chart:

@@ -26,10 +26,12 @@ class Measure:
 
 @dataclass(frozen=True)
 class Bars:
+    """There is no bar where the value is None."""
+
     title: str
     across: Scale
     measure: Measure
-    values: Sequence[float]
+    values: Sequence[float | None]
     note: str = ""
 
 

@@ -1,0 +1,87 @@
+"""All that the sessions of one process share: the sealed databases, and the thread that watches the clock."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import duckdb
+
+_TICK = 0.02  # seconds
+# Our queries have hundreds of columns and are planned already: the other passes would take up to half the time.
+_OPTIMIZERS = {"filter_pushdown", "join_order", "build_side_probe_side", "cte_inlining", "expression_rewriter"}
+_OPTIMIZERS |= {"unused_columns", "column_lifetime", "limit_pushdown"}
+
+
+def _sealed_database(megabytes: int) -> duckdb.DuckDBPyConnection:
+    """It can reach no file, host or extension."""
+    config: dict[str, Any] = {
+        "memory_limit": f"{megabytes}MB",
+        "temp_directory": "",
+        "threads": 1,  # our tables are too short to split, and on a busy machine threads stall every round
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "python_enable_replacements": False,
+        "preserve_insertion_order": False,
+        "max_expression_depth": 100_000,
+    }
+    database = duckdb.connect(":memory:", config=config)
+    passes = {name for (name,) in database.execute("SELECT name FROM duckdb_optimizers()").fetchall()}
+    database.execute(f"SET disabled_optimizers = '{','.join(passes - _OPTIMIZERS)}'")
+    database.execute("SET enable_external_access = false; SET lock_configuration = true")
+    return database
+
+
+class _Process:
+    """Safe across threads. The child of a fork starts afresh."""
+
+    def __init__(self) -> None:
+        self._inherited: list[duckdb.DuckDBPyConnection] = []
+        self._databases: dict[int, duckdb.DuckDBPyConnection] = {}
+        self._start_afresh()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._start_afresh)
+
+    def _start_afresh(self) -> None:
+        self._inherited += self._databases.values()  # their threads did not come along, so closing them would hang
+        self._databases = {}
+        self._ticks: set[Callable[[], None]] = set()
+        self._watcher: threading.Thread | None = None
+        self._lock = threading.Lock()
+        self.large_stack = threading.Lock()  # held by the one roll that runs on a large stack
+
+    def cursor(self, megabytes: int) -> duckdb.DuckDBPyConnection:
+        """Connecting is slow, so sessions share a database. TEMP objects belong to the cursor, and go with it."""
+        with self._lock:
+            if megabytes not in self._databases:
+                self._databases[megabytes] = _sealed_database(megabytes)
+            return self._databases[megabytes].cursor()
+
+    def watch(self, tick: Callable[[], None]) -> None:
+        """Call `tick` many times a second, from another thread. That thread ends when it has nothing to call."""
+        with self._lock:
+            self._ticks.add(tick)
+            if self._watcher is None or not self._watcher.is_alive():
+                self._watcher = threading.Thread(target=self._keep_ticking, name="dicesql clock", daemon=True)
+                self._watcher.start()
+
+    def unwatch(self, tick: Callable[[], None]) -> None:
+        with self._lock:
+            self._ticks.discard(tick)
+
+    def _keep_ticking(self) -> None:
+        while True:
+            time.sleep(_TICK)
+            with self._lock:
+                ticks = list(self._ticks)
+                if not ticks:
+                    self._watcher = None
+                    return
+            for tick in ticks:
+                tick()
+
+
+PROCESS = _Process()
