@@ -33,9 +33,7 @@ def roll_command(
     """Random rolls, one a line."""
     lines = []
     with Session(limits) as session:
-        read = sources.find(source, lang, limits).read(
-            shared.one_setting(params, limits), limits, session.type_of, given, only
-        )
+        read = sources.find(source, lang, limits).read(shared.one_setting(params, limits), limits, session, given, only)
         for outcome, story in throws(session, read, n, seed, show):
             parts = (
                 [f"{name}={as_text(part)}" for name, part in zip(read.results, outcome, strict=True)]

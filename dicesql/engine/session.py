@@ -154,6 +154,10 @@ class Session:
         """DuckDB's name for the type of a query's one column. Nothing is evaluated."""
         return str(self.fetch(f"DESCRIBE {query}")[0][1])
 
+    def syntax_of(self, query: str) -> str:
+        """DuckDB's parse tree of a query, or its syntax error, as JSON."""
+        return str(self.fetch(f"SELECT json_serialize_sql(decode(unhex('{query.encode().hex()}')))")[0][0])
+
     def _out_of_memory(self) -> LimitError:
         message = f"this roll needs more than {self.limits.memory:,} MB of memory"
         return self.limits.exceeded("memory", message, way_out="try a smaller roll or --float")

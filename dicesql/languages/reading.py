@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from decimal import Decimal
-from typing import TypeAlias
+from typing import Protocol
 
 from dicesql.core.errors import DiceError, Span, shorten
 from dicesql.core.limits import LARGEST, Limits, too_large
 from dicesql.core.program import Param
 from dicesql.core.tree import Apply, Node
 
-TypeOf: TypeAlias = Callable[[str], str]  # from a query to the SQL type of its one column, as DuckDB sees it
 _WHOLE = re.compile(r"\s*([+\-−–]?)\s*([0-9]+)(?:\.0*)?\s*")
 
 
@@ -41,6 +39,14 @@ def whole_number(digits: str, span: Span | None) -> int:
     if len(digits) > 40 or int(digits) > LARGEST:
         raise too_large(span)
     return int(digits)
+
+
+class SqlService(Protocol):
+    """What a front end may ask DuckDB about a query. Nothing is evaluated."""
+
+    def type_of(self, query: str) -> str: ...
+
+    def syntax_of(self, query: str) -> str: ...
 
 
 def open_terms(node: Node) -> tuple[Node, ...]:

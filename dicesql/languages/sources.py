@@ -15,7 +15,7 @@ from dicesql.core.program import RESULT, Param, Program
 from dicesql.core.tree import Const, Node
 from dicesql.languages.files import read_text
 from dicesql.languages.notation import parser as notation
-from dicesql.languages.reading import TypeOf, as_param, check_size
+from dicesql.languages.reading import SqlService, as_param, check_size
 
 if TYPE_CHECKING:
     from dicesql.languages.mechanic.file import Mechanic
@@ -59,7 +59,7 @@ class Source:
         self,
         params: Mapping[str, object],
         limits: Limits,
-        type_of: TypeOf,
+        service: SqlService,
         given: str | None = None,
         only: str | None = None,
     ) -> Program:
@@ -74,7 +74,7 @@ class Source:
                 if name.lower() not in spellings:
                     raise unknown("parameter", name, mechanic.params) if spellings else _unused(name, [])
             chosen = {spellings[name.lower()]: value for name, value in values.items()}
-            return lower(mechanic, self.name, mechanic.params | chosen, given, only, limits, type_of)
+            return lower(mechanic, self.name, mechanic.params | chosen, given, only, limits, service)
         if only is not None and only.lower() != RESULT:
             raise unknown("result", only, [RESULT])
         used: set[str] = set()
@@ -85,7 +85,7 @@ class Source:
             return roll
         from dicesql.languages.mechanic.lowering import conditioned
 
-        return conditioned(roll, given, limits, type_of)
+        return conditioned(roll, given, limits, service)
 
     def _expression(self, params: Mapping[str, Param], used: set[str], limits: Limits) -> Program:
         if self.language != "troll":

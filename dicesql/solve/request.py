@@ -47,7 +47,7 @@ class Request:
         return sources.find(source, self.lang, self.limits)
 
     def read(self, session: Session, source: sources.Source, params: Params | None) -> Program:
-        return source.read(params or {}, self.limits, session.type_of, self.given, self.only)
+        return source.read(params or {}, self.limits, session, self.given, self.only)
 
 
 def request_for(options: Options) -> Request:

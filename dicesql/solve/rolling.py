@@ -29,7 +29,7 @@ def roll(
     """`n` random outcomes. The same seed gives the same ones."""
     limits = limits or Limits()
     with Session(limits) as session:
-        read = sources.find(source, lang, limits).read(params or {}, limits, session.type_of, given, only)
+        read = sources.find(source, lang, limits).read(params or {}, limits, session, given, only)
         return [outcome for outcome, _ in throws(session, read, n, seed, False)]
 
 

@@ -99,7 +99,7 @@ def test_sql(run, sql, value):
     [
         ("(SELECT 1)", "no query"),
         ("x; 1", "no query"),
-        ("current_date", "no query"),
+        ("current_date", "unknown name"),
         ("random()", "nothing random"),
         ("read_csv('a')", "no file"),
         ("current_setting('threads')", "no setting"),

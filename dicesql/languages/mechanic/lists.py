@@ -1,55 +1,270 @@
-"""The usual SQL over a Troll collection, as folds that the planner can take without building the collection."""
+"""DuckDB's list functions on the tree, wherever that gives exactly the same, NULLs included."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import replace
 
-from sqlglot import exp
+from dicesql.core.errors import Span
+from dicesql.core.tree import EMPTY, ONE, ZERO, Const, Node, apply
+from dicesql.core.values import collection
+from dicesql.languages.mechanic import runs
+from dicesql.languages.mechanic.lambdas import Function
+from dicesql.languages.mechanic.logic import as_test
+from dicesql.languages.mechanic.opaque import NEEDS_WHOLE
+from dicesql.languages.mechanic.runs import EACH, ITSELF, LAST, Runs
+from dicesql.languages.mechanic.typed import (
+    BOOL,
+    INT,
+    LIST,
+    NUMBERS,
+    RAW,
+    TEXT,
+    NotInTree,
+    Order,
+    Run,
+    Typed,
+    as_whole,
+    both,
+    either,
+    folded,
+    negated,
+    strict,
+    written_size,
+)
 
-from dicesql.core import tree as t
-from dicesql.core.tree import EMPTY, ZERO, If, Var, apply
-from dicesql.languages.mechanic.opaque import Lower
-from dicesql.languages.mechanic.typed import BOOL, INT, LIST, Typed, either
-
-_FOLDS = {"length": "count", "arraysize": "count", "arraymax": "max", "arraymin": "min", "arraysum": "sum"}
-_FOLDS |= {"list_sum": "sum", "list_max": "max", "list_min": "min"}
-_FILTERS, _MAPS = ("arrayfilter", "list_filter"), ("transform", "list_transform")
-
-
-def _call(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
-    return (node.name if isinstance(node, exp.Anonymous) else node.key).lower(), list(node.iter_expressions())
-
-
-def _pool(node: exp.Expr, lower: Lower, local: Mapping[str, Typed]) -> Typed | None:
-    value = lower(node, local)
-    return value if value.kind == LIST or value.pool else None
-
-
-def _each(args: list[exp.Expr], lower: Lower, local: Mapping[str, Typed]) -> tuple[Typed, Var, Typed] | None:
-    """The pool, the variable and the body of a lambda over a pool."""
-    if local or len(args) != 2 or not isinstance(args[1], exp.Lambda) or len(args[1].expressions) != 1:
-        return None
-    pool, die = _pool(args[0], lower, local), Var("%item")
-    if pool is None:
-        return None
-    return pool, die, lower(args[1].this, {args[1].expressions[0].name.lower(): Typed(die, INT)})
+# Each function under one name, once `list_` or `array_` is taken off.
+_SYNONYMS = {
+    "[]": "extract",
+    "element": "extract",
+    "len": "length",
+    "pack": "value",
+    "cat": "concat",
+    "push_back": "append",
+    "aggr": "aggregate",
+    "apply": "transform",
+    "has": "contains",
+    "&&": "has_any",
+    "@>": "has_all",
+}
+_UNPREFIXED = ("[]", "||", "&&", "@>", "<@", "len", "length", "contains", "range", "generate_series")
+_AGGREGATES = ("count", "sum", "min", "max", "bool_and", "bool_or", "first", "last")
+_ORDERS = {"ASC": Order.RISING, "DESC": Order.FALLING}
+_NULLS_FIRST = {"NULLS FIRST": True, "NULLS LAST": False}
+# An expression is written once for each run, and reading a variable twice writes its element twice. Past these
+# sizes the SQL would take longer to plan than DuckDB's own function takes to run.
+_MOST_RUNS, _MOST_NODES = 20, 2000
 
 
-def of_a_pool(node: exp.Expr, lower: Lower, local: Mapping[str, Typed]) -> Typed | None:
-    name, args = _call(node)
-    if name in _FILTERS and (found := _each(args, lower, local)) and found[2].kind == BOOL:
-        source, die, test = found
-        return Typed(t.Each(die.name, source.node, If(test.holds, die, EMPTY)), LIST, source.null)
-    if name not in _FOLDS or len(args) != 1:
-        return None
-    op, (inner, inner_args) = _FOLDS[name], _call(args[0])
-    if inner in _MAPS and (found := _each(inner_args, lower, local)) and (found[2].kind, found[2].null) == (INT, ZERO):
-        source, die, body = found
-        items: t.Node = t.Each(die.name, source.node, body.node)
-    elif pool := _pool(args[0], lower, local):
-        source, items = pool, pool.node
-    else:
-        return None
-    empty = ZERO if op == "count" else apply("=", apply("count", source.node), ZERO)
-    value = apply(op, items)
-    return Typed(value if op in ("count", "sum") else apply("sum", value), INT, either([source.null, empty]))
+def list_function(name: str) -> str | None:
+    """The one name of a list function. `array_value` makes an ARRAY, which is another type."""
+    family, _, rest = name.partition("_")
+    if family in ("list", "array") and name != "array_value":
+        return _SYNONYMS.get(rest, rest)
+    return _SYNONYMS.get(name, name) if name in _UNPREFIXED else None
+
+
+def on_lists(name: str, args: Sequence[Typed], span: Span) -> Typed | None:
+    """The call on the tree, or None if it is not a list function that the tree has. See also `_listed`."""
+    match list_function(name), args:
+        case None, _:
+            return None
+        case "value", _:
+            return _listed(_literal([as_whole(arg, NEEDS_WHOLE, span) for arg in args]))
+        case "range" | "generate_series", [_, *_]:
+            return _listed(_series(args, inclusive=name == "generate_series"), *args)
+        case "||", [a, b]:
+            return _listed(_runs(a) + _runs(b), a, b)
+        case "concat", [_, *_]:
+            return _listed(tuple(run for arg in args for run in _runs(_never_null(arg))))
+        case "append", [items, value]:
+            return _listed((*_runs(_never_null(items)), runs.single(value)))
+        case ("prepend", [value, items]) | ("push_front", [items, value]):
+            return _listed((runs.single(value), *_runs(_never_null(items))))
+        case "<@", [part, whole]:
+            return _searched("has_all", whole, part)
+        case "contains" | "has_any" | "has_all" | "intersect" as search, [items, sought]:
+            return _searched(search, items, sought)
+        case "aggregate", [items, function]:
+            return _aggregated(_word(function).lower(), items)
+        case str(function), [items] if function in _AGGREGATES:
+            return _aggregated(function, items)
+        case str(function), [items, *others]:
+            return _rearranged(function, items, others)
+    return None
+
+
+def with_lambda(name: str, items: Typed, function: Function, span: Span) -> Typed:
+    """`list_filter` or `list_transform` on the tree."""
+    known = _runs(items)
+    if list_function(name) not in ("filter", "transform") or function.body.kind not in NUMBERS:
+        raise NotInTree
+    if len(function.parameters) > 2:
+        raise NotInTree
+    if len(function.parameters) == 2:
+        known = (runs.by_position(known),)
+    if list_function(name) == "filter":
+        return _listed(
+            runs.filtered(known, lambda element: as_test(function.applied(element, EACH), span).holds), items
+        )
+    elements = [as_whole(function.applied(run.element, EACH), NEEDS_WHOLE, span) for run in known]
+    return _listed(tuple(replace(run, element=element) for run, element in zip(known, elements, strict=True)), items)
+
+
+def _listed(known: Runs, *operands: Typed) -> Typed:
+    """A list that is NULL wherever an operand is.
+
+    Unless it is a sorted collection, it is RAW and only has its runs: the caller adds the SQL that lists it in order.
+    """
+    parts = [part for run in known for part in (run.source, run.element.node, run.element.null)]
+    if len(known) > _MOST_RUNS or written_size(*parts) > _MOST_NODES:
+        raise NotInTree
+    runs.kind_of_elements(known)
+    if known == (Run(known[0].source, ITSELF, Order.RISING),):
+        return strict(known[0].source, LIST, *operands)
+    return replace(strict(EMPTY, RAW, *operands), runs=known)
+
+
+def _runs(value: Typed) -> Runs:
+    known = runs.runs_of(value)
+    if known is None:
+        raise NotInTree
+    return known
+
+
+def _never_null(value: Typed) -> Typed:
+    """For the few functions that take a NULL list for an empty one."""
+    if value.null != ZERO:
+        raise NotInTree
+    return value
+
+
+def _whole(value: Typed) -> Node:
+    if value.kind != INT:
+        raise NotInTree
+    return value.node
+
+
+def _word(value: Typed) -> str:
+    """A constant option, such as 'DESC'."""
+    if value.kind != TEXT or not isinstance(value.node, Const) or value.null != ZERO:
+        raise NotInTree
+    return str(value.node.value).upper()
+
+
+def _literal(values: Sequence[Typed]) -> Runs:
+    constants = [v.node.value for v in values if isinstance(v.node, Const) and v == Typed(v.node, INT)]
+    numbers = [constant for constant in constants if isinstance(constant, int)]
+    if len(numbers) == len(values) and numbers == sorted(numbers):
+        return (Run(Const(collection(numbers)), ITSELF),)
+    if len(numbers) == len(values) > _MOST_RUNS:
+        return (Run(Const(collection(numbers)), ITSELF, Order.UNKNOWN),)
+    return tuple(map(runs.single, values))
+
+
+def _series(args: Sequence[Typed], inclusive: bool) -> Runs:
+    match [_whole(arg) for arg in args]:
+        case [stop]:
+            start, step = ZERO, 1
+        case [start, stop]:
+            step = 1
+        case [start, stop, Const(int(step))] if step != 0:
+            pass
+        case _:
+            raise NotInTree
+    last = stop if inclusive else folded("add", stop, LAST if step > 0 else ONE)
+    if step == 1:
+        return (Run(apply("range", start, last), ITSELF),)
+    if step == -1:
+        return (Run(apply("range", last, start), ITSELF, Order.FALLING),)
+    steps = apply("floordiv", apply("add", last, apply("neg", start)), Const(step))
+    return (Run(apply("range", ZERO, steps), Typed(apply("add", start, apply("mul", EACH, Const(step))), INT)),)
+
+
+def _aggregated(function: str, items: Typed) -> Typed:
+    """But for `first` and `last`, these skip NULL. But for `count`, they make NULL of no elements."""
+    known = _runs(items)
+    kind, count = runs.kind_of_elements(known), runs.count_of_members(known)
+    if function in ("first", "last"):
+        return _item(items, Typed(ONE if function == "first" else LAST, INT))
+    if function == "count":
+        return strict(count, INT, items)
+    null = either([items.null, folded("=", count, ZERO)])
+    if function == "sum":
+        return Typed(apply("sum", runs.members(known)), INT, null)
+    if kind == BOOL:
+        function = {"bool_and": "min", "bool_or": "max"}.get(function, function)
+    if function not in ("min", "max"):
+        raise NotInTree
+    return Typed(apply("sum", apply(function, runs.members(known))), kind, null)
+
+
+def _searched(function: str, items: Typed, sought: Typed) -> Typed:
+    """NULL elements are never found, and never missed."""
+    known = _runs(items)
+    kind, members = runs.kind_of_elements(known), runs.members(known)
+    if function == "contains" and sought.kind == kind:
+        found = apply(">", apply("count", apply("where=", sought.node, members)), ZERO)
+        unknown = both(sought.null, folded(">", runs.length(known), ZERO))  # an empty list holds not even NULL
+        return Typed(both(negated(sought.null), found), BOOL, either([items.null, unknown]))
+    if function == "contains" or runs.kind_of_elements(_runs(sought)) != kind:
+        raise NotInTree
+    others = runs.members(_runs(sought))
+    if function == "has_all":
+        return strict(apply("=", apply("count", apply("drop", members, others)), ZERO), BOOL, items, sought)
+    shared = apply("keep", others, members)
+    if function == "has_any":
+        return strict(apply(">", apply("count", shared), ZERO), BOOL, items, sought)
+    return _distinct(shared, kind, items, _never_null(sought))
+
+
+def _rearranged(function: str, items: Typed, others: Sequence[Typed]) -> Typed | None:
+    known = _runs(items)
+    match function, others:
+        case "length", []:
+            return strict(runs.length(known), INT, items)
+        case "extract", [index]:
+            return _item(items, index)
+        case "slice", [begin, end]:
+            return _listed((runs.sliced(known, _bound(begin, ONE), _bound(end, LAST)),), items, begin, end)
+        case "pop_front", []:
+            return _listed((runs.sliced(known, Const(2), LAST),), items)
+        case "pop_back", []:
+            return _listed((runs.sliced(known, ONE, Const(-2)),), items)
+        case "reverse", []:
+            return _listed(runs.reversed_runs(known), items)
+        case "sort", _:
+            return _sorted(items, *_sort_options([_word(option) for option in others]))
+        case "reverse_sort", _:
+            return _sorted(items, *_sort_options(["DESC", *[_word(option) for option in others]]))
+        case "distinct", []:
+            return _distinct(runs.members(known), runs.kind_of_elements(known), items)
+        case "unique", []:
+            return strict(apply("count", apply("different", runs.members(known))), INT, items)
+    return None
+
+
+def _item(items: Typed, index: Typed) -> Typed:
+    found = runs.item(_runs(items), _whole(index))
+    return strict(found.node, found.kind, items, index, found)
+
+
+def _bound(value: Typed, default: Node) -> Node:
+    """DuckDB's parser puts an empty list for an end of a slice that is left out."""
+    return default if value == Typed(EMPTY, LIST) else _whole(value)
+
+
+def _sort_options(words: Sequence[str]) -> tuple[Order, bool]:
+    order, nulls, *extra = [*words, *["ASC", "NULLS LAST"][len(words) :]]
+    if extra or order not in _ORDERS or nulls not in _NULLS_FIRST:
+        raise NotInTree
+    return _ORDERS[order], _NULLS_FIRST[nulls]
+
+
+def _sorted(items: Typed, order: Order, nulls_first: bool) -> Typed:
+    return _listed(runs.sorted_runs(_runs(items), order, nulls_first), items)
+
+
+def _distinct(members: Node, kind: str, *operands: Typed) -> Typed:
+    """DuckDB leaves these in the order of a hash table."""
+    return _listed((Run(apply("different", members), runs.member_as(kind), Order.UNKNOWN),), *operands)

@@ -2,16 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from enum import Enum
+from fractions import Fraction
 
+from dicesql.core.binding import substitute
 from dicesql.core.errors import Span
 from dicesql.core.limits import LARGEST
-from dicesql.core.tree import ONE, ZERO, If, Node, checked
+from dicesql.core.operators import operate
+from dicesql.core.tree import ONE, ZERO, Const, If, Node, apply, checked
+from dicesql.core.values import Number, Value, exact
 
-# RAW is any other SQL type, which only further SQL can use. OTHER is a Troll value that SQL cannot look into.
+# LIST is a sorted list of whole numbers, which is what the tree has. RAW is any other SQL value, which only further
+# SQL can use. OTHER is a Troll value that SQL cannot look into.
 INT, FRAC, BOOL, TEXT, LIST, NULL, RAW, OTHER = "int", "frac", "bool", "text", "list", "null", "raw", "other"
 NUMBERS = (INT, FRAC, BOOL, NULL)
+_BLANKS: dict[str, Value] = {TEXT: "", LIST: ()}
+
+
+class NotInTree(Exception):
+    """The tree has no equal of this, so it is left to DuckDB."""
+
+
+class Order(Enum):
+    RISING = 1
+    FALLING = -1
+    UNKNOWN = 0
+
+
+@dataclass(frozen=True)
+class Run:
+    """A stretch of a list: `element` for each member of the collection `source`, taken in `order`. See runs.py."""
+
+    source: Node
+    element: Typed
+    order: Order = Order.RISING
 
 
 @dataclass(frozen=True)
@@ -22,13 +48,43 @@ class Typed:
     kind: str
     null: Node = ZERO
     raw: Node | None = None  # the SQL that gives the value or NULL, if it came from a function that we leave to DuckDB
-    type: str = ""  # DuckDB's name for the type of `raw`
-    pool: bool = False  # a Troll number, which is also a list of one
+    type: str = ""  # DuckDB's name for its type, if it came from such a function or from a cast
+    pool: bool = False  # a Troll roll, which is a list, and also a number if it has one die
+    runs: tuple[Run, ...] | None = None  # what the tree knows of a list that is not a LIST
 
     @property
     def holds(self) -> Node:
         """True, and not NULL."""
         return both(negated(self.null), self.node)
+
+    def substituted(self, values: Mapping[str, Node]) -> Typed:
+        """A number or a truth value, with trees in place of some variables."""
+        return Typed(substitute(self.node, values), self.kind, substitute(self.null, values))
+
+
+NOTHING = Typed(ZERO, NULL, ONE)
+
+
+def number(value: Number) -> Typed:
+    return Typed(Const(exact(value)), INT if value.denominator == 1 else FRAC)
+
+
+def literal(value: bool | Fraction | str | None) -> Typed:
+    if value is None:
+        return NOTHING
+    if isinstance(value, bool):
+        return Typed(Const(int(value)), BOOL)
+    return Typed(Const(value), TEXT) if isinstance(value, str) else number(value)
+
+
+def blank(kind: str) -> Node:
+    """A stand-in for a value that nothing will read."""
+    return Const(_BLANKS.get(kind, 0))
+
+
+def strict(node: Node, kind: str, *operands: Typed) -> Typed:
+    """A value that is NULL wherever one of its operands is."""
+    return Typed(node, kind, either(operand.null for operand in operands))
 
 
 def as_whole(value: Typed, message: str, span: Span) -> Typed:
@@ -36,20 +92,38 @@ def as_whole(value: Typed, message: str, span: Span) -> Typed:
     return Typed(checked(value.node, -LARGEST, message, span), INT, value.null) if value.kind == FRAC else value
 
 
+def folded(op: str, *args: Node) -> Node:
+    """`apply`, worked out at once on constants, so that a branch that cannot be taken is never built."""
+    constants = [arg.value for arg in args if isinstance(arg, Const)]
+    return Const(operate(op, constants, None)) if len(constants) == len(args) else apply(op, *args)
+
+
 def negated(test: Node) -> Node:
-    return ONE if test == ZERO else ZERO if test == ONE else If(test, ZERO, ONE)
+    return choice(test, ZERO, ONE)
 
 
 def both(a: Node, b: Node) -> Node:
-    return b if a == ONE else ZERO if ZERO in (a, b) else If(a, b, ZERO)
+    return ZERO if b == ZERO else choice(a, b, ZERO)
 
 
 def either(tests: Iterable[Node]) -> Node:
     found: Node = ZERO
     for test in tests:
-        found = test if found == ZERO else found if test == ZERO else If(found, ONE, test)
+        found = found if test == ZERO else choice(found, ONE, test)
     return found
 
 
 def choice(test: Node, then: Node, otherwise: Node) -> Node:
     return then if test == ONE or then is otherwise else otherwise if test == ZERO else If(test, then, otherwise)
+
+
+def written_size(*nodes: Node) -> int:
+    """How many nodes these have when written out. Rounding and NULLs read an operand more than once."""
+    sizes: dict[int, int] = {}
+
+    def size(node: Node) -> int:
+        if id(node) not in sizes:
+            sizes[id(node)] = 1 + sum([size(child) for child in node.children])
+        return sizes[id(node)]
+
+    return sum(map(size, nodes))

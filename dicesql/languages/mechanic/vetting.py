@@ -1,17 +1,10 @@
-"""Parse a user's SQL, and refuse all but one deterministic scalar expression."""
+"""Which functions a mechanic may call: those that keep its SQL one deterministic scalar expression."""
 
 from __future__ import annotations
 
-import logging
 import re
-from functools import lru_cache
-
-import sqlglot
-from sqlglot import TokenType, exp
-from sqlglot.errors import ParseError, SqlglotError
 
 from dicesql.core.errors import DiceError, Span, nearest, shorten
-from dicesql.languages.files import SMART_QUOTE_HINT, SMART_QUOTES
 
 # Functions whose result depends on their arguments alone. The list and text families are matched by prefix below.
 FUNCTIONS = frozenset(
@@ -24,59 +17,29 @@ FUNCTIONS = frozenset(
     suffix tan tanh translate trim trunc ucase lcase unicode upper xor""".split()  # noqa: SIM905
 )
 _FAMILY = re.compile(r"(list|array|regexp)_\w+")
-_SYNTAX = (TokenType.IN, TokenType.NOT, TokenType.AND, TokenType.OR, TokenType.BETWEEN, TokenType.CASE, TokenType.WHEN)
-_KEYWORDS = {"then", "else", "cast", "try_cast", "like", "ilike", "is", "decimal", "numeric", "varchar", "for", "as"}
-_KEYWORDS |= {"from", "similar to", "glob", "escape"}
-_FORBIDDEN = (
-    *(exp.Query, exp.Table, exp.Window, exp.Star, exp.Placeholder, exp.Parameter, exp.SessionParameter),
-    *(exp.CurrentDate, exp.CurrentTime, exp.CurrentTimestamp, exp.CurrentUser, exp.PositionalColumn, exp.Alias),
+_NOT_SCALAR = ("array_agg", "regexp_split_to_table")
+# What DuckDB's parser makes of `{a: 1}`, `(a, b)`, `MAP {...}`, `LIKE ... ESCAPE` and `INTERVAL`.
+_FROM_SYNTAX = re.compile(
+    r"struct_pack|struct_extract|row|map|i?like_escape|to_(year|month|week|day|hour|minute|second)s"
 )
-_ONE_EXPRESSION = "one expression over the rolls, with no query, table or setting"
-logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+OPERATORS = frozenset("+ - * / // % ** ^ << >> & | ~ || ^@ ~~ ~~* ~~~ !~~ !~~* && @> <@ <-> <=>".split())  # noqa: SIM905
 
 
-@lru_cache(maxsize=1024)
-def vetted(sql: str, origin: str) -> exp.Expr:
-    whole = Span(sql, 0, len(sql), origin)
-    try:
-        tokens = sqlglot.tokenize(sql, read="duckdb")
-        for token, following in zip(tokens, [*tokens[1:], None], strict=True):
-            span, word = Span(sql, token.start, token.end + 1, origin), token.text.lower()
-            if token.token_type != TokenType.STRING and any(quote in word for quote in SMART_QUOTES):
-                raise DiceError("this has smart quotes", span, SMART_QUOTE_HINT.replace('"', "'"))
-            if token.token_type in (TokenType.SELECT, TokenType.SEMICOLON, TokenType.PARAMETER) or span.quoted == "@":
-                raise DiceError(
-                    f"this must be {_ONE_EXPRESSION}", span, "in SQL a parameter has no @" if "@" in word else ""
-                )
-            called = following is not None and following.token_type == TokenType.L_PAREN and re.match(r"\w", word)
-            if called and token.token_type not in _SYNTAX and word not in _KEYWORDS:
-                _check_function(word, span)
-        (parsed,) = sqlglot.Dialect.get_or_raise("duckdb").parser().parse_into(exp.Condition, tokens, sql)
-    except ParseError as error:
-        detail = next((item for item in error.errors if item.get("highlight")), {})
-        start = sql.find(
-            f"{detail.get('highlight', '')}{detail.get('end_context', '')}", len(detail.get("start_context", ""))
-        )
-        span = Span(sql, max(start, 0), max(start, 0) + len(detail.get("highlight", sql)), origin)
-        raise DiceError(
-            f"this SQL goes wrong at '{shorten(span.quoted)}'",
-            span,
-            "dice belong under [rolls]" if re.search(r"\dd\d", sql) else "",
-        ) from None
-    except (SqlglotError, ValueError, IndexError, AttributeError, TypeError, KeyError):
-        raise DiceError("this is not a SQL expression", whole, "is a quote or a comment left open?") from None
-    if parsed is None:
-        raise DiceError("this expression is empty", whole)
-    if parsed.find(*_FORBIDDEN):
-        raise DiceError(f"this must be {_ONE_EXPRESSION}", whole)
-    return parsed
+def not_one_expression(span: Span, hint: str = "") -> DiceError:
+    return DiceError("this must be one expression over the rolls, with no query, table or setting", span, hint)
 
 
-def _check_function(name: str, span: Span) -> None:
+def is_allowed(name: str) -> bool:
+    if name in _NOT_SCALAR:
+        return False
+    return name in FUNCTIONS or bool(_FAMILY.fullmatch(name) or _FROM_SYNTAX.fullmatch(name))
+
+
+def check_function(name: str, span: Span) -> None:
     if name in ("max", "min", "sum", "count", "avg"):
         hint = {"max": "use GREATEST(a, b)", "min": "use LEAST(a, b)"}.get(name, f"for a list, use list_{name}(pool)")
         raise DiceError(f"{name}() runs over a table, and here there is only one roll at a time", span, hint)
-    if name not in FUNCTIONS and not _FAMILY.fullmatch(name):
+    if not is_allowed(name):
         hint = "only functions of numbers, texts and lists are allowed: nothing random, no file and no setting"
         hint = nearest(name, sorted(FUNCTIONS), 0.75) or hint
         raise DiceError(f"the function '{shorten(name)}' is not available here", span, hint)

@@ -1,0 +1,136 @@
+"""Comparisons, SQL's three-valued logic, and the forms that choose one of several values, on the tree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+
+from dicesql.core.errors import DiceError, Span
+from dicesql.core.tree import ONE, ZERO, Node, apply
+from dicesql.languages.mechanic.arithmetic import as_numbers, common_kind
+from dicesql.languages.mechanic.syntax import COMPARISONS
+from dicesql.languages.mechanic.typed import (
+    BOOL,
+    LIST,
+    NOTHING,
+    NULL,
+    NUMBERS,
+    RAW,
+    TEXT,
+    NotInTree,
+    Typed,
+    blank,
+    both,
+    choice,
+    either,
+    negated,
+    strict,
+)
+
+
+def on_truth_values(name: str, args: Sequence[Typed], span: Span) -> Typed | None:
+    """The call on the tree, or None if it is not a test."""
+    match name, args:
+        case _, [a, b] if name in COMPARISONS:
+            return _compared(name, a, b, span)
+        case "AND", _:
+            return _all([as_test(arg, span) for arg in args])
+        case "OR", _:
+            return _any([as_test(arg, span) for arg in args])
+        case "NOT", [value]:
+            test = as_test(value, span)
+            return strict(negated(test.node), BOOL, test)
+        case "BETWEEN", [value, low, high]:
+            return _all([_compared(">=", value, low, span), _compared("<=", value, high, span)])
+        case "IN", [value, *others]:
+            return _any([_compared("=", value, other, span) for other in others])
+        case "IS NULL", [value]:
+            return Typed(value.null, BOOL)
+        case "IS NOT NULL", [value]:
+            return Typed(negated(value.null), BOOL)
+        case "IS NOT DISTINCT FROM", [a, b]:
+            return Typed(_same(a, b, span), BOOL)
+        case "IS DISTINCT FROM", [a, b]:
+            return Typed(negated(_same(a, b, span)), BOOL)
+    return None
+
+
+def on_choices(name: str, args: Sequence[Typed], span: Span) -> Typed | None:
+    """The call on the tree, or None if it does not choose among its arguments."""
+    match name, args:
+        case ("CASE", [*branches, result]) | ("if", [*branches, result]) if name == "CASE" or len(args) == 3:
+            for test, then in reversed(list(zip(branches[::2], branches[1::2], strict=True))):
+                result = _chosen(as_test(test, span).holds, then, result, span)
+            return result
+        case "nullif", [value, other]:
+            return _chosen(_compared("=", value, other, span).holds, NOTHING, value, span)
+        case "coalesce", [_, *_]:
+            return reduce(lambda a, b: _chosen(a.null, b, Typed(a.node, a.kind, pool=a.pool), span), args)
+        case "greatest" | "least", [_, *_]:
+            return _extreme("max" if name == "greatest" else "min", args, span)
+    return None
+
+
+def as_test(value: Typed, span: Span) -> Typed:
+    (value,) = as_numbers([value], span)
+    return value if value.kind == BOOL else strict(apply("!=", value.node, ZERO), BOOL, value)
+
+
+def _compared(op: str, a: Typed, b: Typed, span: Span) -> Typed:
+    kinds = {a.kind, b.kind} - {NULL}
+    if RAW in kinds or kinds == {LIST}:
+        raise NotInTree
+    if TEXT in kinds and len(kinds) > 1:
+        raise DiceError("this compares a text with a number", span)
+    if NULL in (a.kind, b.kind):
+        return Typed(ZERO, BOOL, ONE)
+    x, y = (a, b) if TEXT in kinds else as_numbers([a, b], span)
+    return strict(apply(op, x.node, y.node), BOOL, a, b)
+
+
+def _same(a: Typed, b: Typed, span: Span) -> Node:
+    return either([both(a.null, b.null), _compared("=", a, b, span).holds])
+
+
+def _all(tests: Sequence[Typed]) -> Typed:
+    none_false = reduce(both, [either([test.null, test.node]) for test in tests])
+    return Typed(none_false, BOOL, both(either(test.null for test in tests), none_false))
+
+
+def _any(tests: Sequence[Typed]) -> Typed:
+    one_true = either(test.holds for test in tests)
+    return Typed(one_true, BOOL, both(either(test.null for test in tests), negated(one_true)))
+
+
+def _chosen(test: Node, then: Typed, otherwise: Typed, span: Span) -> Typed:
+    present = [side for side in (then, otherwise) if side.kind != NULL]
+    kind = _kind_of_branches(present, span)
+    a, b = (blank(kind) if side.kind == NULL else side.node for side in (then, otherwise))
+    null = choice(test, then.null, otherwise.null)
+    return Typed(choice(test, a, b), kind, null, pool=all(side.pool for side in present))
+
+
+def _kind_of_branches(branches: Sequence[Typed], span: Span) -> str:
+    kinds = {branch.kind for branch in branches}
+    if RAW in kinds:
+        raise NotInTree
+    if len(kinds) <= 1:
+        return kinds.pop() if kinds else NULL
+    if kinds <= set(NUMBERS):
+        return common_kind(*branches)
+    if all(branch.kind == LIST or branch.pool for branch in branches):
+        return LIST
+    raise DiceError("every branch must give the same kind of value: all numbers, all texts or all lists", span)
+
+
+def _extreme(op: str, args: Sequence[Typed], span: Span) -> Typed:
+    """GREATEST and LEAST skip NULL."""
+    kinds = {arg.kind for arg in args} - {NULL}
+    if kinds == {TEXT}:
+        raise NotInTree
+
+    def better(a: Typed, b: Typed) -> Typed:
+        best = choice(a.null, b.node, choice(b.null, a.node, apply(op, a.node, b.node, span=span)))
+        return Typed(best, BOOL if kinds == {BOOL} else common_kind(a, b), both(a.null, b.null))
+
+    return reduce(better, as_numbers(args, span))

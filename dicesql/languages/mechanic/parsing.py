@@ -1,0 +1,220 @@
+"""Have DuckDB parse a user's SQL, and read its answer into `syntax`, refusing all but one scalar expression."""
+
+from __future__ import annotations
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from dicesql.core.errors import DiceError, Span, shorten
+from dicesql.core.limits import too_large
+from dicesql.core.quoting import identifier, quote
+from dicesql.languages.mechanic.scanning import Query, as_query
+from dicesql.languages.mechanic.service import DuckDB
+from dicesql.languages.mechanic.syntax import Call, Cast, Collate, Lambda, Literal, Name, Syntax, Variable
+from dicesql.languages.mechanic.vetting import OPERATORS, check_function, not_one_expression
+
+Json = dict[str, Any]
+# DuckDB's node types that are a call of something on their children.
+_CALLS = {
+    "COMPARE_EQUAL": "=",
+    "COMPARE_NOTEQUAL": "!=",
+    "COMPARE_LESSTHAN": "<",
+    "COMPARE_LESSTHANOREQUALTO": "<=",
+    "COMPARE_GREATERTHAN": ">",
+    "COMPARE_GREATERTHANOREQUALTO": ">=",
+    "COMPARE_DISTINCT_FROM": "IS DISTINCT FROM",
+    "COMPARE_NOT_DISTINCT_FROM": "IS NOT DISTINCT FROM",
+    "COMPARE_BETWEEN": "BETWEEN",
+    "COMPARE_IN": "IN",
+    "CONJUNCTION_AND": "AND",
+    "CONJUNCTION_OR": "OR",
+    "OPERATOR_NOT": "NOT",
+    "OPERATOR_IS_NULL": "IS NULL",
+    "OPERATOR_IS_NOT_NULL": "IS NOT NULL",
+    "OPERATOR_COALESCE": "coalesce",
+    "ARRAY_CONSTRUCTOR": "list_value",
+    "ARRAY_EXTRACT": "[]",
+    "ARRAY_SLICE": "array_slice",
+    "STRUCT_EXTRACT": "struct_extract",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    """`names` are its uses of rolls, parameters and earlier lines. `span` is all of its text."""
+
+    syntax: Syntax
+    names: tuple[Name, ...]
+    span: Span
+
+
+class _NotDuckDBSql(DiceError):
+    """DuckDB gives this text no meaning."""
+
+
+@lru_cache(maxsize=1024)
+def parsed(whole: Span, duckdb: DuckDB) -> Expression:
+    try:
+        return _read(as_query(whole), duckdb)
+    except _NotDuckDBSql as error:
+        if translation := _from_other_dialects(whole.text):
+            with suppress(DiceError):
+                query = as_query(Span(translation, 0, len(translation)))
+                return _read(Query(query.text, (), whole), duckdb)  # with no places, errors point at all of the text
+        raise DiceError(error.message, error.span, error.hint) from None
+
+
+def _from_other_dialects(sql: str) -> str | None:
+    """Files in format 1 may use the spellings of other databases that sqlglot knows, such as `!x` and `a DIV b`."""
+    import logging
+
+    import sqlglot
+
+    logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+    try:
+        tree = sqlglot.parse_one(sql, read="duckdb", into=sqlglot.exp.Condition)
+        for column in tree.find_all(sqlglot.exp.Identifier):
+            column.set("quoted", True)
+        return tree.sql("duckdb", comments=False, unsupported_level=sqlglot.ErrorLevel.RAISE)
+    except (sqlglot.errors.SqlglotError, ValueError, LookupError, AttributeError, TypeError):
+        return None
+
+
+def _read(query: Query, duckdb: DuckDB) -> Expression:
+    answer = duckdb.syntax_of(query.text)
+    if answer["error"]:
+        raise _syntax_error(answer, query)
+    reader = _Reader(query)
+    syntax = reader.read(answer["statements"][0]["node"]["select_list"][0], frozenset())
+    return Expression(syntax, tuple(dict.fromkeys(reader.names)), query.whole)
+
+
+def _syntax_error(answer: Json, query: Query) -> DiceError:
+    hint = "dice belong under [rolls]" if re.search(r"\dd\d", query.whole.text) else ""
+    if "location" not in answer:
+        return _NotDuckDBSql(f"this SQL goes wrong: {shorten(answer['error_message'], 200)}", query.whole, hint)
+    span = query.locate(*json.loads(answer["location"]))
+    place = f"goes wrong at '{shorten(span.quoted)}'" if span.quoted.strip() else "ends too soon"
+    return _NotDuckDBSql(f"this SQL {place}", span, hint)
+
+
+class _Reader:
+    """Collects the `names` that it meets. `bound` holds the parameters of the lambdas around a node."""
+
+    def __init__(self, query: Query) -> None:
+        self.query = query
+        self.names: list[Name] = []
+
+    def place(self, node: Json) -> Span:
+        return self.query.locate(node["query_location"], node["query_location_length"])
+
+    def read(self, node: Json, bound: frozenset[str]) -> Syntax:
+        match node["class"]:
+            case "CONSTANT":
+                return self._literal(node)
+            case "COLUMN_REF":
+                return self._name(node["column_names"], node, bound)
+            case "FUNCTION":
+                return self._function(node, bound)
+            case "CAST":
+                return Cast(self.read(node["child"], bound), self._type(node["type_expr"]), node["try_cast"])
+            case "COLLATE":
+                collation = ".".join(map(identifier, node["collation"].split(".")))
+                return Collate(self.read(node["child"], bound), collation)
+            case "CASE":
+                branches = [check[part] for check in node["case_checks"] for part in ("when_expr", "then_expr")]
+                return Call("CASE", tuple([self.read(part, bound) for part in (*branches, node["else_expr"])]))
+        if node["type"] not in _CALLS:
+            raise not_one_expression(self.place(node))
+        operands = node.get(
+            "children", [node[key] for key in ("left", "right", "input", "lower", "upper") if key in node]
+        )
+        return Call(_CALLS[node["type"]], tuple([self.read(operand, bound) for operand in operands]))
+
+    def _literal(self, node: Json) -> Literal:
+        kind, text = node["literal"]["kind"], node["literal"].get("text", "")
+        if kind in ("INTEGER", "NUMERIC"):
+            if not re.fullmatch(r"[-\d_.]+([eE][-+]?\d{1,9})?", text) or abs(Decimal(text).adjusted()) > 40:
+                raise too_large(self.query.whole)
+            return Literal(Fraction(Decimal(text)))
+        others: dict[str, bool | str | None] = {"STRING": text, "BOOLEAN": text == "true", "NULL_LITERAL": None}
+        if kind not in others:
+            raise DiceError("a constant must be a number, a text, true, false or NULL", self.place(node))
+        return Literal(others[kind])
+
+    def _name(self, parts: list[str], node: Json, bound: frozenset[str]) -> Syntax:
+        if parts[0].lower() not in bound:
+            self.names.append(Name(tuple(parts), node["query_location"], self.place(node)))
+            return self.names[-1]
+        value: Syntax = Variable(parts[0].lower())
+        for field in parts[1:]:
+            value = Call("struct_extract", (value, Literal(field)))
+        return value
+
+    def _function(self, node: Json, bound: frozenset[str]) -> Syntax:
+        *receiver, name = node["qualified_name"]["path"]  # `pool.list_sum()` is `list_sum(pool)`
+        name = name.lower()
+        if node["distinct"] or node["filter"] or node["order_bys"]["orders"] or node["export_state"]:
+            raise not_one_expression(self.place(node))
+        if re.match(r"\w", name):
+            check_function(name, self.place(node))
+        elif name not in OPERATORS:
+            raise _NotDuckDBSql(f"SQL has no operator '{shorten(name)}'", self.place(node))
+        args = [self._name(receiver, node, bound)] if receiver else []
+        args += [self._argument(argument["expression"], bound) for argument in node["arguments"]]
+        keywords = tuple(argument["name"] for argument in node["arguments"] if argument["name"])
+        return _as_filter_and_transform(Call(name, tuple(args), keywords))
+
+    def _argument(self, node: Json, bound: frozenset[str]) -> Syntax:
+        if node["class"] != "LAMBDA":
+            return self.read(node, bound)
+        head = node["lhs"]
+        columns = [each["expression"] for each in head["arguments"]] if head.get("function_name") == "row" else [head]
+        if any(len(column.get("column_names", ())) != 1 for column in columns):
+            raise DiceError("a lambda must start with names", self.place(node), "as in lambda die: die > 3")
+        parameters = tuple(column["column_names"][0].lower() for column in columns)
+        return Lambda(parameters, self.read(node["expr"], bound.union(parameters)))
+
+    def _type(self, node: Json) -> str:
+        """A type as SQL. Its parts are types, named fields or constants."""
+        if node["class"] == "CONSTANT":
+            value = self._literal(node).value
+            return quote(value) if isinstance(value, str) else str(value)
+        if node["class"] != "TYPE" or not re.fullmatch(r"\w+( WITH TIME ZONE)?", node["type_name"]):
+            raise DiceError("this is not the name of a type", self.place(node))
+        name, parts = node["type_name"], [self._field(part) for part in node["children"]]
+        if name in ("list", "array") and parts:
+            return f"{parts[0]}[{''.join(parts[1:])}]"
+        return f"{name}({', '.join(parts)})" if parts else str(name)
+
+    def _field(self, node: Json) -> str:
+        return f"{identifier(node['alias'])} {self._type(node)}" if node["alias"] else self._type(node)
+
+
+def _as_filter_and_transform(call: Call) -> Call:
+    """DuckDB spells `[result FOR x IN items IF test]` with a list of structs, which would hide the two steps."""
+    match call:
+        case Call(
+            "list_apply",
+            (
+                Call(
+                    "list_filter",
+                    (
+                        Call(
+                            "list_apply",
+                            (items, Lambda((x,), Call("struct_pack", (test, result), ("filter", "result")))),
+                        ),
+                        Lambda(("elem",), Call("struct_extract", (Variable("elem"), Literal("filter")))),
+                    ),
+                ),
+                Lambda(("elem",), Call("struct_extract", (Variable("elem"), Literal("result")))),
+            ),
+        ):
+            return Call("list_transform", (Call("list_filter", (items, Lambda((x,), test))), Lambda((x,), result)))
+    return call

@@ -1,0 +1,140 @@
+"""A mechanic's parameters and rolls, bound to their names."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+
+from dicesql.core import ranges
+from dicesql.core import tree as t
+from dicesql.core.errors import DiceError, Span
+from dicesql.core.limits import LARGEST, Limits
+from dicesql.core.program import Param
+from dicesql.core.tree import Const, Node, Var, apply
+from dicesql.core.values import Record, exact
+from dicesql.languages.mechanic import typed
+from dicesql.languages.mechanic.builder import Builder
+from dicesql.languages.mechanic.file import PLAIN_FACE, Mechanic
+from dicesql.languages.mechanic.typed import Typed, number
+from dicesql.languages.notation import parser as notation
+from dicesql.languages.reading import whole_number
+from dicesql.languages.troll import parser as troll
+
+_FRACTION = re.compile(r"([-−–])?\+?\s*([0-9]+)\s*/\s*(0*[1-9][0-9]*)")
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str, params: tuple[tuple[str, Param | Var], ...], limits: Limits, origin: str) -> Node:
+    """Most rolls are the same in every setting of a sweep."""
+    return notation.parse(text, "notation", dict(params), set(), limits, origin)[0]
+
+
+def bind_parameters(builder: Builder, mechanic: Mechanic, params: Mapping[str, Param]) -> dict[str, Param | Var]:
+    """Make the parameters known to SQL, and return those that a roll may use."""
+    usable: dict[str, Param | Var] = dict(params)
+    for name, value in params.items():
+        if not isinstance(value, str):
+            builder.names[name.lower()] = number(value)
+        elif _is_label(mechanic.params[name]):
+            builder.names[name.lower()] = Typed(Const(value), typed.TEXT)
+        else:
+            builder.rolled_params[name.lower()] = _rolled_parameter(name, value, builder.limits)
+    return usable
+
+
+def _is_label(default: Param) -> bool:
+    """A parameter whose default is a word is a text in SQL. `dF` is a roll."""
+    return isinstance(default, str) and default.replace(" ", "").replace("_", "").isalpha() and default.lower() != "df"
+
+
+def _rolled_parameter(name: str, text: str, limits: Limits) -> Node:
+    """As a roll `1/2` would round down, but as a parameter it is a half."""
+    if fraction := _FRACTION.fullmatch(text):
+        return number(
+            Fraction(whole_number(fraction[2], None), whole_number(fraction[3], None)) * (-1 if fraction[1] else 1)
+        ).node
+    return _parsed(text, (), limits, f"the parameter '{name}'")
+
+
+def bind_roll(
+    builder: Builder, mechanic: Mechanic, name: str, usable: dict[str, Param | Var]
+) -> list[tuple[str, Node]]:
+    """Bind one roll, which later rolls may then use like a parameter. Returns how to show what it rolled."""
+    spec, origin, limits = mechanic.rolls[name], f"{mechanic.origin}, [rolls] {name}", builder.limits
+    builder.names.pop(name.lower(), None)
+
+    def from_notation(text: str) -> Node:
+        read = tuple(
+            (key, value) for key, value in usable.items() if f"@{key.lower()}" in text.lower().replace("@{", "@")
+        )
+        if text.count("@") == len(read) and not any(isinstance(value, Var) for _, value in read):
+            with suppress(DiceError):  # the full parse has the better hint
+                return _parsed(text, read, limits, origin)
+        return notation.parse(text, "notation", usable, set(), limits, origin, builder.env)[0]
+
+    if "troll" in spec:
+        known = {key: _for_troll(builder, key, value) for key, value in usable.items()}
+        node, functions = troll.parse(spec["troll"], known, set(), limits, origin, f"{name}.")
+        builder.functions |= functions
+    elif "notation" in spec:
+        node = from_notation(spec["notation"])
+    else:
+        text = spec.get("count", "1")
+        span = Span(text, 0, len(text), origin)
+        count = t.checked(from_notation(text), 0, "the number of dice must be a whole number, and not negative", span)
+        symbols = _symbol_pool(builder, name, mechanic.dice[spec["die"]], count, Span(f"{name}", 0, len(name), origin))
+        if PLAIN_FACE not in symbols:
+            builder.symbols[name.lower()] = symbols
+            return [(f"{name}.{symbol}", value.node) for symbol, value in symbols.items()]
+        node = symbols[PLAIN_FACE].node
+    value = builder.roll(name, node)
+    builder.names[name.lower()] = replace(value, pool=value.pool or ("troll" in spec and value.kind == typed.INT))
+    assert isinstance(value.node, Var)
+    builder.rolls[value.node.name] = {}
+    if value.kind in typed.NUMBERS or "troll" in spec:
+        usable[name] = value.node
+    return [(name, value.node)]
+
+
+def _for_troll(builder: Builder, name: str, value: Param | Var) -> Node:
+    node = value if isinstance(value, Var) else builder.rolled_params.get(name.lower()) or Const(value)
+    if builder.ranges.of(node, builder.env).kind != ranges.FRACTION:
+        return node
+    return t.checked(node, -LARGEST, f"Troll has whole numbers only, but '{name}' can be a fraction", None)
+
+
+def _symbol_pool(
+    builder: Builder, name: str, faces: list[dict[str, Fraction]], count: Node, span: Span
+) -> dict[str, Typed]:
+    """Half symbols are counted in halves, so that the pool adds whole numbers."""
+    symbols = list(dict.fromkeys(symbol for face in faces for symbol in face)) or ["nothing"]
+    units = [math.lcm(*[face[symbol].denominator for face in faces if symbol in face]) for symbol in symbols]
+    records = [
+        Record(tuple(exact(face.get(s, 0) * unit) for s, unit in zip(symbols, units, strict=True))) for face in faces
+    ]
+    node = t.Many(
+        count,
+        t.Faces(tuple(Counter(records).items()), span=span),
+        t.Fold("record", parts=(t.ADD,) * len(symbols)),
+        span=span,
+    )
+    pool, found = builder.bind(name, node, typed.OTHER), {}
+    builder.rolls[pool.name] = {record: _face_in_words(face) for record, face in zip(records, faces, strict=True)}
+    for index, (symbol, unit) in enumerate(zip(symbols, units, strict=True)):
+        amount = t.field_of(pool, index)
+        found[symbol.lower()] = (
+            Typed(amount, typed.INT) if unit == 1 else Typed(apply("div", amount, Const(unit)), typed.FRAC)
+        )
+    return found
+
+
+def _face_in_words(face: Mapping[str, Fraction]) -> str:
+    if PLAIN_FACE in face:
+        return str(face[PLAIN_FACE])
+    return f"[{', '.join(f'{amount} {symbol}' for symbol, amount in face.items() if amount) or 'blank'}]"
