@@ -42,6 +42,6 @@ def _pushes_into(node: Node, index: int) -> bool:
 
 def evaluated_once(node: Node) -> int:
     """How many of the first children are evaluated exactly once whenever the node is."""
-    if isinstance(node, Apply | t.Opaque | t.Call | t.Pick | t.Die):
+    if isinstance(node, Apply | t.Call | t.Pick | t.Die):  # an Opaque's child may be the body of a lambda
         return len(node.children)
     return int(isinstance(node, Let | t.If | t.Many | t.Each))

@@ -88,6 +88,12 @@ def test_format_1_claims_are_still_checked(cli):
         ("len(list_filter(['a', 'b'], lambda s: s = 'a'))", 1),
         ("list_reduce(p, lambda a, b: a * b)", 8),
         ("[v for v in p if v > 1]", (2, 4)),
+        # DuckDB does not take these, but format 1 does.
+        ("list_transform(p, v -> v + 1)", (2, 3, 5)),
+        ("x!=-1", 1),
+        ("if(x > 4, 1) IS NULL", 1),
+        ("!(x > 4) AND 7 DIV 2 = 3", 1),
+        ("list_reduce(p, lambda left, right: left + right)", 7),
     ],
 )
 def test_sql(run, sql, value):
@@ -100,6 +106,16 @@ def test_sql(run, sql, value):
         ("(SELECT 1)", "no query"),
         ("x; 1", "no query"),
         ("current_date", "unknown name"),
+        ("x) FROM t WHERE (true", "not open"),
+        ("list_sum(p) OVER ()", "no query"),
+        ("array_agg(x)", "not available"),
+        ("regexp_split_to_table('a b', ' ')", "not available"),
+        ('x::"INT) FROM t --"', "not the name of a type"),
+        ("1 < x < 3", "use AND"),
+        ("x +", "ends too soon"),
+        ("'é' || 'open", "left open"),
+        ("'é' || x x + 1", "\n           ^"),
+        ("CAST(x * 100 AS TINYINT)", "does not fit in TINYINT"),
         ("random()", "nothing random"),
         ("read_csv('a')", "no file"),
         ("current_setting('threads')", "no setting"),
@@ -162,3 +178,40 @@ def test_given_guards_the_results(run):
     assert run("given = 'x > 2'\n" + giving("6 / (x - 2)")) == {3: 0.5, 6: 0.5}
     assert run(giving("x * 2"), given="result > 6") == {8: 1}
     assert dicesql.run("2d6", given="result >= 11").probability(12) == Fraction(1, 3)
+
+
+def test_a_name_may_be_a_reserved_word(run):
+    text = "[rolls]\nnatural = 'd2'\n[let]\nboth = 'natural * 2'\n[results]\n"
+    assert run(text + "r = \"left(trim(both 'x' from 'x' || both), 1)\"") == {"2": 0.5, "4": 0.5}
+
+
+def test_later_lines_see_a_list_in_its_own_order(run):
+    assert run(giving("list_reverse(p)") + "\ntop = 'result[1]'") == {((1, 2, 4), 4): 1}
+
+
+def test_a_list_may_be_read_inside_itself(run):
+    lines = "[let]\ndoubled = '[v * 2 FOR v IN p]'\nhalves = '[gcd(v, 4) FOR v IN doubled]'\n"
+    ranks = "[len([w FOR w IN doubled IF w < v]) FOR v IN doubled]"
+    sums = "[list_reduce(halves, lambda a, b: a + b * v) FOR v IN halves]"
+    assert run(f"{ROLLS}{lines}[results]\nranks = '{ranks}'\nsums = '{sums}'") == {((0, 1, 2), (18, 34, 34)): 1}
+
+
+@pytest.mark.parametrize("half", ["1/2", " 2 / 4", "0.5"])
+def test_a_parameter_may_be_a_fraction(run, half):
+    text = "[params]\narmour = 0\n[rolls]\nx = 'd2'\n[results]\nr = 'x - armour'"
+    assert run(text, {"armour": half}) == {Fraction(1, 2): 0.5, Fraction(3, 2): 0.5}
+
+
+def test_a_rolled_parameter_is_fresh_at_each_use_but_not_in_each_branch(run):
+    text = "[params]\nd = 'd2'\n[rolls]\nx = '0'\n[results]\nr = 'd + CASE d WHEN 1 THEN 10 WHEN 2 THEN 20 END'"
+    assert run(text) == dict.fromkeys([11, 12, 21, 22], 0.25)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    ["x + " * 40_000 + "1", "(" * 20_000 + "x +", "CASE " * 40 + "x" + " WHEN 1 THEN 1 WHEN 2 THEN 2 END" * 40],
+    ids=["long", "deep", "doubling"],
+)
+def test_absurd_sql_never_reaches_the_parser(run, sql):
+    with pytest.raises(dicesql.LimitError, match="too involved"):
+        run(giving(sql))

@@ -49,5 +49,5 @@ class Table:
         """The value as a text, which any result may be. A float or a fraction is shown to three places."""
         type_ = self.type_of(sql)
         if type_ in ("FLOAT", "DOUBLE") or (type_.startswith("DECIMAL") and type_.endswith(")")):
-            sql = f"CAST(floor(({sql}) * 1000 + 0.4321) AS BIGINT)"
+            sql = f"CAST(floor(({sql})::DOUBLE * 1000 + 0.4321) AS BIGINT)"
         return f"coalesce(CAST(({sql}) AS VARCHAR), 'NULL')"

@@ -8,8 +8,8 @@ import re
 # N is a whole number, B a test, T a text, L a list of numbers, M a list of tests, and U a list in no fixed order.
 # <x> and <y> are the parameters of a lambda.
 FORMS = {
-    "N": """N + N; N - N; N * N; - N; ~ N; N & N; N | N; xor(N, N); abs(N); sign(N); abs(N) % 3; (abs(N) // 2); (N >> 1);
-        greatest(N, N); least(N, N, N); coalesce(N, N); nullif(N, N); if(B, N, N); CASE WHEN B THEN N END;
+    "N": """N + N; N - N; N * N; - N; ~ N; N & N; N | N; xor(N, N); abs(N); sign(N); (abs(N) % 3); (abs(N) // 2);
+        (N >> 1); greatest(N, N); least(N, N, N); coalesce(N, N); nullif(N, N); if(B, N, N); CASE WHEN B THEN N END;
         CASE N WHEN 1 THEN N WHEN N THEN 2 ELSE N END; (B)::INT; CAST(B AS BIGINT); TRY_CAST(N * 50 AS TINYINT)::BIGINT;
         TRY_CAST(N AS UTINYINT)::BIGINT; TRY_CAST(T AS INTEGER); floor((N) / 2)::BIGINT; round((N) / 2)::BIGINT;
         floor(sqrt(abs(N)) * 3)::BIGINT; gcd(N, N); length(T); instr(T, T); (L)[N]; (L)[N]; (L)[-1]; list_extract(L, N);

@@ -24,6 +24,7 @@ from dicesql.languages.mechanic.parsing import Expression, parsed
 from dicesql.languages.mechanic.scanning import too_involved
 from dicesql.languages.mechanic.service import DuckDB
 from dicesql.languages.mechanic.syntax import (
+    COMPARISONS,
     Call,
     Cast,
     Collate,
@@ -52,6 +53,7 @@ from dicesql.languages.mechanic.typed import (
 Resolve = Callable[[Sequence[str], Span], Typed]
 Scope = Mapping[str, Parameter]  # the parameters of the lambdas around a part, by the user's names
 _MOST_NODES = 200_000
+_COMPARING = (*COMPARISONS, "IS DISTINCT FROM", "IS NOT DISTINCT FROM", "BETWEEN", "IN", "nullif")
 # Functions that ask for floating point, and so may be given a fraction.
 _FLOATING = frozenset(
     """acos acosh asin asinh atan atan2 atanh cbrt cos cosh cot degrees even exp gamma isfinite isinf isnan lgamma ln
@@ -185,13 +187,16 @@ class _Lowering:
         return self._in_sql(call, around, [args[0], body, *args[1:]])
 
     def _in_sql(self, call: Call, around: Sequence[str], args: Sequence[Typed]) -> Typed:
-        if args and args[0].pool and _starts_with_a_list(call.name):
-            args = [as_list(args[0]), *args[1:]]
-        return self._writer.written(around, args, floating=call.name in _FLOATING)
+        return self._writer.written(around, _pools_as_lists(call.name, args), floating=call.name in _FLOATING)
 
 
-def _starts_with_a_list(name: str) -> bool:
-    return name.startswith(("list_", "array_")) and list_function(name) not in (None, "value", "prepend")
+def _pools_as_lists(name: str, args: Sequence[Typed]) -> Sequence[Typed]:
+    """Where a pool of one die must be a list, but DuckDB would accept the number and fail only on casting it."""
+    if name in _COMPARING and any(arg.kind == LIST or arg.type.endswith("]") for arg in args):
+        return [as_list(arg) if arg.pool else arg for arg in args]
+    if name.startswith(("list_", "array_")) and list_function(name) not in (None, "value", "prepend"):
+        return [as_list(arg) if arg.pool and index == 0 else arg for index, arg in enumerate(args)]
+    return args
 
 
 def _with_runs(in_sql: Typed, in_tree: Typed | None) -> Typed:

@@ -23,6 +23,7 @@ from dicesql.languages.mechanic.typed import (
     both,
     choice,
     either,
+    folded,
     negated,
     strict,
 )
@@ -80,12 +81,14 @@ def _compared(op: str, a: Typed, b: Typed, span: Span) -> Typed:
     kinds = {a.kind, b.kind} - {NULL}
     if RAW in kinds or kinds == {LIST}:
         raise NotInTree
+    if LIST in kinds and a.pool and b.pool and op in ("=", "!="):  # two pools, even if one has a single die
+        raise NotInTree
     if TEXT in kinds and len(kinds) > 1:
         raise DiceError("this compares a text with a number", span)
     if NULL in (a.kind, b.kind):
         return Typed(ZERO, BOOL, ONE)
     x, y = (a, b) if TEXT in kinds else as_numbers([a, b], span)
-    return strict(apply(op, x.node, y.node), BOOL, a, b)
+    return strict(folded(op, x.node, y.node), BOOL, a, b)
 
 
 def _same(a: Typed, b: Typed, span: Span) -> Node:
