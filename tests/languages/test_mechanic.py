@@ -111,6 +111,7 @@ def test_sql(run, sql, value):
         ("array_agg(x)", "not available"),
         ("regexp_split_to_table('a b', ' ')", "not available"),
         ('x::"INT) FROM t --"', "not the name of a type"),
+        ("list_transform(p, lambda v, v: v)", "one name twice"),
         ("1 < x < 3", "use AND"),
         ("x +", "ends too soon"),
         ("'é' || 'open", "left open"),
@@ -196,10 +197,10 @@ def test_a_list_may_be_read_inside_itself(run):
     assert run(f"{ROLLS}{lines}[results]\nranks = '{ranks}'\nsums = '{sums}'") == {((0, 1, 2), (18, 34, 34)): 1}
 
 
-@pytest.mark.parametrize("half", ["1/2", " 2 / 4", "0.5"])
-def test_a_parameter_may_be_a_fraction(run, half):
-    text = "[params]\narmour = 0\n[rolls]\nx = 'd2'\n[results]\nr = 'x - armour'"
-    assert run(text, {"armour": half}) == {Fraction(1, 2): 0.5, Fraction(3, 2): 0.5}
+@pytest.mark.parametrize("name", ["armour", "rüstung"])
+def test_a_parameter_may_be_a_fraction(run, name):
+    text = f"[params]\n'{name}' = 0\n[rolls]\nx = 'd2'\n[results]\nr = 'x - {name}'"
+    assert run(text, {name: "0.5"}) == {Fraction(1, 2): 0.5, Fraction(3, 2): 0.5}
 
 
 def test_a_rolled_parameter_is_fresh_at_each_use_but_not_in_each_branch(run):

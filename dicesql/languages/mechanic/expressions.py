@@ -82,12 +82,8 @@ def as_result(value: Typed, span: Span) -> Typed:
         if value.runs is None:
             holes = wrapped("(list_bool_or(list_transform(", value.raw, ", lambda _i: _i IS NULL)) IS TRUE)", BOOL)
             return Typed(wrapped("list_sort(", value.raw, ")", LIST), LIST, either([value.null, holes]))
-        size, present = runs.length(value.runs), runs.count_of_members(value.runs)
-        return Typed(
-            runs.members(value.runs),
-            LIST,
-            either([value.null, ZERO if size == present else folded("<", present, size)]),
-        )
+        nulls = runs.length(runs.filtered(value.runs, lambda element: element.null))
+        return Typed(runs.members(value.runs), LIST, either([value.null, folded(">", nulls, ZERO)]))
     if is_floating(value.type):
         hint = "round it: floor(...), ceil(...) or round(...)"
         raise DiceError("this gives a floating-point number, which is not exact", span, hint)

@@ -179,6 +179,8 @@ class _Reader:
         if any(len(column.get("column_names", ())) != 1 for column in columns):
             raise DiceError("a lambda must start with names", self.place(node), "as in lambda die: die > 3")
         parameters = tuple(column["column_names"][0].lower() for column in columns)
+        if len(set(parameters)) < len(parameters):
+            raise DiceError("this lambda uses one name twice", self.place(node))
         return Lambda(parameters, self.read(node["expr"], bound.union(parameters)))
 
     def _type(self, node: Json) -> str:
@@ -200,21 +202,16 @@ class _Reader:
 def _as_filter_and_transform(call: Call) -> Call:
     """DuckDB spells `[result FOR x IN items IF test]` with a list of structs, which would hide the two steps."""
     match call:
-        case Call(
-            "list_apply",
-            (
-                Call(
-                    "list_filter",
-                    (
-                        Call(
-                            "list_apply",
-                            (items, Lambda((x,), Call("struct_pack", (test, result), ("filter", "result")))),
-                        ),
-                        Lambda(("elem",), Call("struct_extract", (Variable("elem"), Literal("filter")))),
-                    ),
-                ),
-                Lambda(("elem",), Call("struct_extract", (Variable("elem"), Literal("result")))),
-            ),
-        ):
-            return Call("list_transform", (Call("list_filter", (items, Lambda((x,), test))), Lambda((x,), result)))
+        case Call("list_apply", (Call("list_filter", (Call("list_apply", (items, pack)), keep)), unpack)):
+            pass
+        case _:
+            return call
+    match pack:
+        case Lambda((x,), Call("struct_pack", (test, result), ("filter", "result"))):
+            if (keep, unpack) == (_reader_of("filter"), _reader_of("result")):
+                return Call("list_transform", (Call("list_filter", (items, Lambda((x,), test))), Lambda((x,), result)))
     return call
+
+
+def _reader_of(field: str) -> Lambda:
+    return Lambda(("elem",), Call("struct_extract", (Variable("elem"), Literal(field))))

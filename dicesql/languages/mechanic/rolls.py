@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
@@ -23,10 +22,9 @@ from dicesql.languages.mechanic.builder import Builder
 from dicesql.languages.mechanic.file import PLAIN_FACE, Mechanic
 from dicesql.languages.mechanic.typed import Typed, number
 from dicesql.languages.notation import parser as notation
-from dicesql.languages.reading import whole_number
 from dicesql.languages.troll import parser as troll
 
-_FRACTION = re.compile(r"([-−–])?\+?\s*([0-9]+)\s*/\s*(0*[1-9][0-9]*)")
+Usable = dict[str, Param | Var]  # what a roll may read: the parameters, and the rolls above it
 
 
 @lru_cache(maxsize=1024)
@@ -35,9 +33,9 @@ def _parsed(text: str, params: tuple[tuple[str, Param | Var], ...], limits: Limi
     return notation.parse(text, "notation", dict(params), set(), limits, origin)[0]
 
 
-def bind_parameters(builder: Builder, mechanic: Mechanic, params: Mapping[str, Param]) -> dict[str, Param | Var]:
+def bind_parameters(builder: Builder, mechanic: Mechanic, params: Mapping[str, Param]) -> Usable:
     """Make the parameters known to SQL, and return those that a roll may use."""
-    usable: dict[str, Param | Var] = dict(params)
+    usable: Usable = dict(params)
     for name, value in params.items():
         if not isinstance(value, str):
             builder.names[name.lower()] = number(value)
@@ -54,52 +52,50 @@ def _is_label(default: Param) -> bool:
 
 
 def _rolled_parameter(name: str, text: str, limits: Limits) -> Node:
-    """As a roll `1/2` would round down, but as a parameter it is a half."""
-    if fraction := _FRACTION.fullmatch(text):
-        return number(
-            Fraction(whole_number(fraction[2], None), whole_number(fraction[3], None)) * (-1 if fraction[1] else 1)
-        ).node
-    return _parsed(text, (), limits, f"the parameter '{name}'")
+    """Read as notation reads `@name`, not as a roll of its own, in which `1/2` would round down."""
+    name = name if name.isascii() else "value"  # notation's names are ASCII
+    return _parsed(f"@{name}", ((name, text),), limits, "")
 
 
-def bind_roll(
-    builder: Builder, mechanic: Mechanic, name: str, usable: dict[str, Param | Var]
-) -> list[tuple[str, Node]]:
+def bind_roll(builder: Builder, mechanic: Mechanic, name: str, usable: Usable) -> list[tuple[str, Node]]:
     """Bind one roll, which later rolls may then use like a parameter. Returns how to show what it rolled."""
-    spec, origin, limits = mechanic.rolls[name], f"{mechanic.origin}, [rolls] {name}", builder.limits
+    spec, origin = mechanic.rolls[name], f"{mechanic.origin}, [rolls] {name}"
     builder.names.pop(name.lower(), None)
-
-    def from_notation(text: str) -> Node:
-        read = tuple(
-            (key, value) for key, value in usable.items() if f"@{key.lower()}" in text.lower().replace("@{", "@")
-        )
-        if text.count("@") == len(read) and not any(isinstance(value, Var) for _, value in read):
-            with suppress(DiceError):  # the full parse has the better hint
-                return _parsed(text, read, limits, origin)
-        return notation.parse(text, "notation", usable, set(), limits, origin, builder.env)[0]
-
     if "troll" in spec:
         known = {key: _for_troll(builder, key, value) for key, value in usable.items()}
-        node, functions = troll.parse(spec["troll"], known, set(), limits, origin, f"{name}.")
+        node, functions = troll.parse(spec["troll"], known, set(), builder.limits, origin, f"{name}.")
         builder.functions |= functions
     elif "notation" in spec:
-        node = from_notation(spec["notation"])
+        node = _from_notation(builder, spec["notation"], usable, origin)
     else:
-        text = spec.get("count", "1")
-        span = Span(text, 0, len(text), origin)
-        count = t.checked(from_notation(text), 0, "the number of dice must be a whole number, and not negative", span)
-        symbols = _symbol_pool(builder, name, mechanic.dice[spec["die"]], count, Span(f"{name}", 0, len(name), origin))
+        count = _number_of_dice(builder, spec.get("count", "1"), usable, origin)
+        symbols = _symbol_pool(builder, name, mechanic.dice[spec["die"]], count, Span(name, 0, len(name), origin))
         if PLAIN_FACE not in symbols:
             builder.symbols[name.lower()] = symbols
             return [(f"{name}.{symbol}", value.node) for symbol, value in symbols.items()]
         node = symbols[PLAIN_FACE].node
     value = builder.roll(name, node)
-    builder.names[name.lower()] = replace(value, pool=value.pool or ("troll" in spec and value.kind == typed.INT))
+    builder.names[name.lower()] = replace(value, pool=True) if "troll" in spec and value.kind == typed.INT else value
     assert isinstance(value.node, Var)
     builder.rolls[value.node.name] = {}
     if value.kind in typed.NUMBERS or "troll" in spec:
         usable[name] = value.node
     return [(name, value.node)]
+
+
+def _from_notation(builder: Builder, text: str, usable: Usable, origin: str) -> Node:
+    """A roll that reads only parameters is parsed once for each of their values."""
+    plain = text.lower().replace("@{", "@")
+    read = tuple((key, value) for key, value in usable.items() if f"@{key.lower()}" in plain)
+    if text.count("@") == len(read) and not any(isinstance(value, Var) for _, value in read):
+        with suppress(DiceError):  # the full parse has the better hint
+            return _parsed(text, read, builder.limits, origin)
+    return notation.parse(text, "notation", usable, set(), builder.limits, origin, builder.env)[0]
+
+
+def _number_of_dice(builder: Builder, text: str, usable: Usable, origin: str) -> Node:
+    message = "the number of dice must be a whole number, and not negative"
+    return t.checked(_from_notation(builder, text, usable, origin), 0, message, Span(text, 0, len(text), origin))
 
 
 def _for_troll(builder: Builder, name: str, value: Param | Var) -> Node:
