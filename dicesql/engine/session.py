@@ -138,6 +138,10 @@ class Session:
         """DuckDB's name for the type of a query's one column. Nothing is evaluated."""
         return str(self.fetch(f"DESCRIBE {query}")[0][1])
 
+    def syntax_of(self, query: str) -> str:
+        """DuckDB's parse tree of a query, or its syntax error, as JSON."""
+        return str(self.fetch(f"SELECT json_serialize_sql(decode(unhex('{query.encode().hex()}')))")[0][0])
+
     def _connected(self) -> duckdb.DuckDBPyConnection:
         if self._cursor is None:
             self._cursor = PROCESS.cursor(int(self.limits.memory))

@@ -55,7 +55,7 @@ class Request:
             for name, times in Counter(str(name).lower() for name in params or {}).items():
                 if times > 1:
                     raise DiceError(f"the parameter '{shorten(name)}' is given twice", hint="give it once")
-        roll = source.read(params or {}, self.limits, session.type_of, self.given, self.only)
+        roll = source.read(params or {}, self.limits, session, self.given, self.only)
         session.budget.checks_lengths |= may_build_long_values(roll.tree)
         return roll
 
