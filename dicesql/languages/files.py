@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
+import json
+import math
 import sys
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from dicesql.core.limits import Limits
 
 SMART_QUOTES = "“”„‘’«»"
 SMART_QUOTE_HINT = 'a word processor has curled the quotes: retype them as straight ones, "'
-_MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 
 
 def read_text(path: str | Path, limits: Limits, scale: int = 1) -> str:
@@ -27,18 +27,18 @@ def read_text(path: str | Path, limits: Limits, scale: int = 1) -> str:
         raise DiceError(f"cannot read {name}: {str(getattr(error, 'strerror', None) or error).lower()}") from None
     if len(data) > most:
         raise limits.exceeded("size", f"{name} is larger than {most:,} bytes")
-    text = decode(data)
+    text = _decoded(data)
     if "\0" in text or data.startswith((b"PK\3\4", b"{\\rtf")):
         raise DiceError(f"{name} is not a plain text file", hint="save it as plain text, or a spreadsheet as CSV")
-    return text
-
-
-def decode(data: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and data[:200].count(0) > len(data[:200]) // 3:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+
+
+def _decoded(data: bytes) -> str:
+    """By the first encoding that fits. A roll does not look like prose, so the library's scoring of prose is off."""
+    from charset_normalizer import from_bytes
+
+    encodings = [json.detect_encoding(data).removesuffix("-sig"), "cp1252", "latin_1"]
+    matches = from_bytes(
+        data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=math.inf, preemptive_behaviour=False
+    )
+    return str(matches.best())

@@ -83,6 +83,17 @@ def test_standard_input(cli, monkeypatch, text, language):
     assert cli("run", "-", "--format", "json").json["language"] == language
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize(("roll", "mean"), [("d%", "101/2"), ("d4*1.5", "15/4"), ("d6×2", "7"), ("d6−1 #🎲", "5/2")])
+def test_a_roll_too_short_to_look_like_prose(cli, monkeypatch, encoding, roll, mean):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(roll.encode(encoding))))
+    assert cli("run", "-", "--format", "json").json["mean"] == mean
+
+
+def test_a_label_in_an_unknown_encoding_does_not_stop_a_table(means):
+    assert means("Name,AC,Harm\nGarçon,15,4\n".encode("mac_roman")).out.endswith(",15,4,19\n")
+
+
 @pytest.mark.parametrize(
     ("name", "text", "says"),
     [
