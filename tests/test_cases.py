@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-FILES = sorted((Path(__file__).parent / "cases").glob("*.jsonl"))
+FOLDER = Path(__file__).parent / "cases"
+FILES = sorted(FOLDER.glob("*.jsonl"))
 CASES = [json.loads(line) for file in FILES for line in file.read_text(encoding="utf-8").splitlines()]
 
 
@@ -15,8 +16,10 @@ def key(outcome):
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
-def test_case(cli, case):
+def test_case(cli, monkeypatch, case):
+    monkeypatch.chdir(FOLDER)
     done = cli("run", *case["args"], "--format", "json")
+    assert case.get("says", "").lower() in (done.out + done.err).lower()
     if case.get("error"):
         assert (done.status, done.out) == (2, "")
         assert done.err.startswith("error: ")

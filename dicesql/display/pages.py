@@ -9,13 +9,13 @@ from fractions import Fraction
 from dicesql.core.errors import DiceError, shorten
 from dicesql.display.grouping import LONG, table_lines
 from dicesql.display.sheets import Note, Own, Page, Sheet, Style, Title
+from dicesql.languages.table import BY_NAME
 from dicesql.results import numbers
 from dicesql.results.odds import Odds, Side
 from dicesql.results.outcomes import Outcome, as_text, is_number, sort_key
 from dicesql.results.statistics import mean_and_variance
 
 _BAR, _COLUMNS = 30, 14
-_LANGUAGES = {"troll": "Troll", "roll20": "Roll20 notation", "foundry": "Foundry notation"}
 LISTED_MEAN = "A mean that is not known exactly is that of the listed rows; the unlisted ones could move it."
 
 
@@ -28,7 +28,7 @@ def heading(distribution: Odds, hidden: Sequence[str] = ()) -> tuple[Title, str]
     roll = distribution.program
     hidden = [name.lower() for name in hidden]
     params = [f"{name}={value}" for name, value in roll.params.items() if name.lower() not in hidden]
-    details = ", ".join([_LANGUAGES.get(roll.language, roll.language), *params])
+    details = ", ".join([BY_NAME[roll.language].title, *params])
     title = f"{shorten(roll.source, 70)}{f': {shorten(roll.title, 100)}' if roll.title else ''} ({details})"
     return Title(title), roll.words
 

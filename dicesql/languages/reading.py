@@ -3,17 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sized
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import TypeAlias
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
 
-from dicesql.core.errors import DiceError, Span, shorten
+from dicesql.core.errors import DiceError, Span, nearest, shorten
 from dicesql.core.limits import LARGEST, Limits, too_large
 from dicesql.core.program import Param
 from dicesql.core.tree import Apply, Node
+from dicesql.core.values import exact
 
 TypeOf: TypeAlias = Callable[[str], str]  # from a query to the SQL type of its one column, as DuckDB sees it
 _WHOLE = re.compile(r"\s*([+\-−–]?)\s*([0-9]+)(?:\.0*)?\s*")
+_DECIMAL = r"[0-9]{1,40}(?:\.[0-9]{1,40})?"
+_FRACTION = re.compile(rf"([+\-−–]?)\s*(?:([0-9]{{1,40}})\s+)?({_DECIMAL})\s*[/÷⁄]\s*(-?{_DECIMAL})")
+
+
+class Parameter(NamedTuple):
+    name: str
+    has_default: bool
+
+
+@dataclass(frozen=True)
+class Input:
+    """A source's text, and all that a front end is given to read it."""
+
+    name: str
+    text: str
+    origin: str  # what an error calls the text, if it came from a file
+    params: Mapping[str, Param]
+    limits: Limits
+    type_of: TypeOf
+    given: str | None
+    only: str | None
+    is_guessed: bool  # no language was named
 
 
 def as_param(name: str, value: object) -> Param:
@@ -22,8 +47,13 @@ def as_param(name: str, value: object) -> Param:
         whole = _WHOLE.fullmatch(value)
         if whole:
             return whole_number(whole[2], None) * (-1 if whole[1] not in ("", "+") else 1)
+        if (fraction := fraction_in(value)) is not None and fraction.denominator == 1:
+            return as_param(name, fraction)
         if value.strip():
             return {"true": 1, "false": 0}.get(value.strip().lower(), value.strip())
+    elif isinstance(value, Fraction):
+        number = exact(value)
+        return number if isinstance(number, int) else str(number)
     elif hasattr(value, "__index__"):
         if abs(value.__index__()) > LARGEST:
             raise too_large()
@@ -34,6 +64,21 @@ def as_param(name: str, value: object) -> Param:
         return as_param(name, format(Decimal(str(value)), "f"))
     hint = "for a list of values, use dicesql.sweep" if isinstance(value, list | tuple | range) else ""
     raise DiceError(f"the parameter '{shorten(name)}' needs a number or a roll, not {shorten(repr(value))}", hint=hint)
+
+
+def fraction_in(value: str) -> Fraction | None:
+    """The number, if a parameter's value is just a fraction such as 1/2 or 1 1/2. That is no division to round."""
+    found = _FRACTION.fullmatch(value.strip())
+    if found is None or not Fraction(found[4]):
+        return None
+    size = int(found[2] or 0) + Fraction(found[3]) / Fraction(found[4])
+    return size if found[1] in ("", "+") else -size
+
+
+def unused(name: str, known: Iterable[str]) -> DiceError:
+    way_out = "leave it out, or read it as @name in notation or as a variable in Troll"
+    hint = nearest(name, set(known) - {name}) or way_out
+    return DiceError(f"this roll does not use the parameter '{shorten(name)}'", hint=hint)
 
 
 def whole_number(digits: str, span: Span | None) -> int:
@@ -48,7 +93,7 @@ def open_terms(node: Node) -> tuple[Node, ...]:
     return node.args if isinstance(node, Apply) and node.op == "add" and len(node.args) < 100 else ()
 
 
-def check_size(text: str, limits: Limits) -> None:
+def check_size(text: Sized, limits: Limits) -> None:
     if len(text) > limits.size:
         raise limits.exceeded("size", f"the source has {len(text):,} characters; the limit is {limits.size:,}")
 

@@ -9,51 +9,50 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dicesql import catalogue
+from dicesql.core import tree as t
 from dicesql.core.errors import DiceError, LimitError, nearest, shorten, unknown
 from dicesql.core.limits import Limits
-from dicesql.core.program import RESULT, Param, Program
-from dicesql.core.tree import Const, Node
+from dicesql.core.program import RESULT, Program
 from dicesql.languages.files import read_text
-from dicesql.languages.notation import parser as notation
-from dicesql.languages.reading import TypeOf, as_param, check_size
+from dicesql.languages.reading import Input, Parameter, TypeOf, as_param, check_size, unused
+from dicesql.languages.table import BY_ENDING, BY_NAME, MECHANIC, NOTATION, TABLE, Language
 
 if TYPE_CHECKING:
     from dicesql.languages.mechanic.file import Mechanic
 
-LANGUAGES = (*notation.DIALECTS, "troll")
-_TROLL_ONLY = re.compile(
-    r":=|(?<![A-Za-z@_{])(?:(?:sum|count|largest|least|foreach|repeat|accumulate|function|choose|different|median|if)"
-    r"(?![A-Za-z_])|(?:min|max)(?![A-Za-z_]|\s*\()(?<![0-9]m..))"
-)
-_LABELS = re.compile(r"\[[^\[\],]*\]")
-_SECTION = re.compile(r"(?m)^\s*\[(rolls|results)\]")
+LANGUAGES = tuple(language.name for language in TABLE if language.is_expression)  # what --lang may be
+_PLAIN_WORDS = re.compile(r"[A-Za-z][A-Za-z_ -]{2,}[0-9]*")
+_STARTS_WITH_DICE = re.compile(r"[0-9]*d[0-9]+[ +-]")
+_FILE_NAME = re.compile(r"[^\s@]+\.[A-Za-z]{2,5}")
 
 
 @dataclass(frozen=True)
 class Source:
-    """`language` is None for an expression that may be notation or Troll."""
+    """If the language `is_guessed`, text that is valid notation is read as notation all the same."""
 
     name: str
     text: str
-    language: str | None
+    language: Language
     origin: str = ""
+    is_guessed: bool = False
 
     @property
     def mechanic(self) -> Mechanic | None:
         from dicesql.languages.mechanic.file import read_mechanic
 
-        return read_mechanic(self.text, self.origin) if self.language == "mechanic" else None
+        return read_mechanic(self.text, self.origin) if self.language is MECHANIC else None
+
+    def parameters(self) -> list[Parameter]:
+        try:
+            return self.language.parameters(self.text, self.origin)
+        except DiceError:
+            in_notation = NOTATION.parameters(self.text, self.origin)
+            if self.is_guessed and self.language.is_expression and in_notation:
+                return in_notation
+            raise
 
     def parameter_names(self) -> list[str]:
-        """The names that parameters of this source may have."""
-        if mechanic := self.mechanic:
-            return list(mechanic.params)
-        if self.language == "troll" or (self.language is None and _TROLL_ONLY.search(self.text)):
-            from dicesql.languages.troll.parser import parameter_names
-
-            return parameter_names(self.text, self.origin)
-        bare = re.sub(r"\[[^\[\]]*\](?!\])", "", self.text).split("#")[0]
-        return list(dict.fromkeys(re.findall(r"@\{?([A-Za-z_]\w*)", bare)))
+        return [parameter.name for parameter in self.parameters()]
 
     def read(
         self,
@@ -66,75 +65,53 @@ class Source:
         values = {str(name): as_param(str(name), value) for name, value in params.items()}
         for text in (given, *values.values()):
             check_size(text if isinstance(text, str) else "", limits)
-        if mechanic := self.mechanic:
-            from dicesql.languages.mechanic.lowering import lower
-
-            spellings = {name.lower(): name for name in mechanic.params}
-            for name in values:
-                if name.lower() not in spellings:
-                    raise unknown("parameter", name, mechanic.params) if spellings else _unused(name, [])
-            chosen = {spellings[name.lower()]: value for name, value in values.items()}
-            return lower(mechanic, self.name, mechanic.params | chosen, given, only, limits, type_of)
+        source = Input(self.name, self.text, self.origin, values, limits, type_of, given, only, self.is_guessed)
+        if not self.language.is_expression:
+            return self.language.read(source)
         if only is not None and only.lower() != RESULT:
             raise unknown("result", only, [RESULT])
-        used: set[str] = set()
-        roll = self._expression(values, used, limits)
-        for name in values.keys() - used:
-            raise _unused(name, self.parameter_names())
+        program = self._guess(source) if self.is_guessed else self.language.read(source)
+        for name in values.keys() - program.params.keys():
+            raise unused(name, self.parameter_names())
         if given is None:
-            return roll
+            return program
         from dicesql.languages.mechanic.lowering import conditioned
 
-        return conditioned(roll, given, limits, type_of)
+        return conditioned(program, given, limits, type_of)
 
-    def _expression(self, params: Mapping[str, Param], used: set[str], limits: Limits) -> Program:
-        if self.language != "troll":
-            try:
-                tree, words = notation.parse(self.text, self.language or "notation", params, used, limits, self.origin)
-                return Program(self.name, self.language or "notation", tree, words, params)
-            except DiceError as error:
-                if self.language or not _TROLL_ONLY.search(_LABELS.sub("", self.text)):
-                    raise self._reconsidered(error, limits) from None
-        from dicesql.languages.troll import parser as troll
-        from dicesql.languages.troll.words import in_words
+    def _guess(self, source: Input) -> Program:
+        try:
+            return NOTATION.read(source)
+        except DiceError as error:
+            if self.language is NOTATION:
+                raise _reconsidered(error, source) from None
+        return self.language.read(source)
 
-        used.clear()
-        values = {name: _troll_value(name, value, limits) for name, value in params.items()}
-        tree, functions = troll.parse(self.text, values, used, limits, self.origin)
-        return Program(self.name, "troll", tree, in_words(tree), params, functions)
 
-    def _reconsidered(self, error: DiceError, limits: Limits) -> DiceError:
-        """Text that is not notation may be a mistyped name, or Troll that does not look like it."""
-        if self.language or isinstance(error, LimitError):
-            return error
-        if re.fullmatch(r"[A-Za-z][A-Za-z_ -]{2,}[0-9]*", self.text) or nearest(self.text, catalogue.names(), 0.8):
-            hint = nearest(self.text, catalogue.names()) or "dicesql list shows the catalogue; a roll looks like 4d6kh3"
-            return DiceError(f"'{shorten(self.text)}' is neither a mechanic in the catalogue nor a roll", hint=hint)
-        if re.fullmatch(r"\S+\.[A-Za-z]{2,5}", self.text):
-            return DiceError(f"'{shorten(self.text)}' is not a roll", hint="a file must end in .toml, .t or .troll")
-        if not error.hint:
-            from dicesql.languages.troll.parser import is_troll
-
-            error.hint = "if this is Troll, add --lang troll" if is_troll(self.text, limits) else ""
+def _reconsidered(error: DiceError, source: Input) -> DiceError:
+    """Text that is not notation may be a mistyped name, or in another language without looking like it."""
+    if isinstance(error, LimitError):
         return error
+    text, names = source.text, catalogue.names()
+    near_a_name = text.replace(" ", "_") in names if _STARTS_WITH_DICE.match(text) else nearest(text, names, 0.8)
+    if near_a_name or _PLAIN_WORDS.fullmatch(text):
+        hint = nearest(text, names) or "dicesql list shows the catalogue; a roll looks like 4d6kh3"
+        return DiceError(f"'{shorten(text)}' is neither a mechanic in the catalogue nor a roll", hint=hint)
+    if _FILE_NAME.fullmatch(text):
+        *endings, last = BY_ENDING
+        return DiceError(f"'{shorten(text)}' is not a roll", hint=f"a file must end in {', '.join(endings)} or {last}")
+    if not error.hint:
+        others = (language for language in TABLE if language.is_expression and language is not NOTATION)
+        fitting = next((language for language in others if _is_sound(language, source)), None)
+        error.hint = f"if this is {fitting.title}, add --lang {fitting.name}" if fitting else ""
+    return error
 
 
-def _troll_value(name: str, value: Param, limits: Limits) -> Node:
-    from dicesql.languages.troll import parser as troll
-
-    if isinstance(value, int):
-        return Const(value)
-    tree, functions = troll.parse(value, {}, set(), limits, f"the parameter '{name}'")
-    if functions:
-        raise DiceError(f"the parameter '{name}' may not declare a function")
-    return tree
-
-
-def _unused(name: str, known: list[str]) -> DiceError:
-    hint = (
-        nearest(name, set(known) - {name}) or "leave it out, or read it as @name in notation or as a variable in Troll"
-    )
-    return DiceError(f"this roll does not use the parameter '{shorten(name)}'", hint=hint)
+def _is_sound(language: Language, source: Input) -> bool:
+    try:
+        return not any(isinstance(node, t.Fail) for node in t.walk(language.read(source).tree))
+    except DiceError:
+        return False
 
 
 def find(source: str | os.PathLike[str], language: str | None, limits: Limits) -> Source:
@@ -144,16 +121,13 @@ def find(source: str | os.PathLike[str], language: str | None, limits: Limits) -
         raise unknown("language", str(language), LANGUAGES)
     name = os.fspath(source)
     if isinstance(source, str) and name in catalogue.names():
-        return Source(name, catalogue.show(name), "mechanic", name)
-    ending = os.path.splitext(name)[1].lower()
-    is_file = ending in (".toml", ".t", ".troll") and "\n" not in name
-    if not (is_file or name == "-" or isinstance(source, os.PathLike)):
-        check_size(name, limits)
-        return Source(name, name, language)
-    text = read_text(name, limits)
+        return Source(name, catalogue.show(name), MECHANIC, name)
+    by_ending = BY_ENDING.get(os.path.splitext(name)[1].lower()) if "\n" not in name else None
+    is_file = by_ending is not None or name == "-" or isinstance(source, os.PathLike)
+    text = read_text(name, limits) if is_file else name
     check_size(text, limits)
-    if is_file:
-        return Source(name, text, "mechanic" if ending == ".toml" else "troll", name)
-    if language is None and _SECTION.search(text):
-        language = "mechanic"
-    return Source(name, text, language, "standard input" if name == "-" else name)
+    origin = "standard input" if name == "-" else name if is_file else ""
+    if stated := by_ending or BY_NAME.get(language or ""):
+        return Source(name, text, stated, origin)
+    recognised = next((known for known in TABLE if known.recognises(text)), NOTATION)
+    return Source(name, text, recognised, origin, is_guessed=True)

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from dicesql.core.errors import DiceError, shorten
 from dicesql.core.limits import Limits
-from dicesql.core.program import Param
+from dicesql.core.program import Param, Program
 from dicesql.languages.reading import as_param, whole_number
+from dicesql.languages.sources import Source
 from dicesql.results.grid import Axis
 from dicesql.solve.request import Params, SourceName
 
@@ -21,6 +24,12 @@ _RANGE = re.compile(r"\s*([-−]?)([0-9]+)\s*\.\.\s*([-−]?)([0-9]+)\s*")
 class Setting(NamedTuple):
     params: dict[str, Param]
     name: str  # for an error message
+    notes: Mapping[str, str] = MappingProxyType({})  # by the parameter that each is about
+
+    def noted(self, program: Program, names: Container[str]) -> Program:
+        """The program with the notes about its own parameters, whose `names` are in lower case."""
+        notes = [note for name, note in self.notes.items() if name.lower() in names]
+        return replace(program, notes=(*program.notes, *notes)) if notes else program
 
 
 def split_list(text: str) -> list[str]:
@@ -75,16 +84,18 @@ def _swept(name: str, value: Any, limits: Limits) -> list[Param] | None:
 
 
 def settings_for(
-    params: Params | None, params_from: SourceName | None, usable: Sequence[str], limits: Limits
+    params: Params | None, params_from: SourceName | None, sources: Sequence[Source], limits: Limits
 ) -> tuple[list[Axis], list[Setting]]:
-    """What varies, and every combination of it. `usable` names the parameters that a file's columns may fill."""
+    """What varies, and every combination of it. A file's columns may fill the parameters of the `sources`."""
     axes: list[Axis] = []
     choices: list[list[Setting]] = []
     fixed: dict[str, Param] = {}
+    notes: dict[str, str] = {}
     if params_from is not None:
         from dicesql.solve.params_file import read_params_file
 
-        axis, rows = read_params_file(params_from, usable, list(params or {}), limits)
+        usable = [parameter for source in sources for parameter in source.parameters()]
+        axis, rows, notes = read_params_file(params_from, usable, list(params or {}), limits)
         axes, choices = [axis], [[Setting(*row) for row in rows]]
     for name, value in (params or {}).items():
         values = _swept(name, value, limits)
@@ -98,6 +109,7 @@ def settings_for(
         Setting(
             {**fixed, **{k: v for part in parts for k, v in part.params.items()}},
             ", ".join(part.name for part in parts),
+            notes,
         )
         for parts in product(*choices)
     ]

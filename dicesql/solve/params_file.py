@@ -6,14 +6,17 @@ import csv
 import io
 import os
 import re
-from collections.abc import Sequence
+import shlex
+import unicodedata
+from collections.abc import Callable, Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 from dicesql.core.errors import DiceError, nearest, shorten
 from dicesql.core.limits import Limits
 from dicesql.core.program import Param
 from dicesql.languages.files import read_text
-from dicesql.languages.reading import as_param
+from dicesql.languages.reading import Parameter, as_param
 from dicesql.results.grid import Axis
 from dicesql.solve.request import SourceName
 
@@ -29,8 +32,29 @@ _END = "\0"
 Row = tuple[int, list[str]]  # the line number, and the cells
 
 
+class ParamsFile(NamedTuple):
+    axis: Axis  # its columns
+    rows: list[tuple[dict[str, Param], str]]  # the parameters of each, and its name for an error
+    notes: dict[str, str]  # by parameter
+
+
 def _key(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
+    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFC", name).strip().lower())
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:100]).lower())
+
+
+def _looks_meant_for(column: str, parameter: str) -> bool:
+    """Whether they share a word, give or take a slip or an abbreviation, or one is the other's initials."""
+    ours, theirs = _words(column), _words(parameter)
+    for short, long in ((ours, theirs), (theirs, ours)):
+        if len(long) > 1 and "".join(word[0] for word in long) in short:
+            return True
+        if any(other.startswith(word) for word in short if len(word) >= 3 for other in long):
+            return True
+    return any(nearest(word, [*theirs, "".join(theirs)], 0.8) for word in [*ours, "".join(ours)] if word)
 
 
 def _rows(text: str, delimiter: str, file: str) -> list[Row]:
@@ -46,24 +70,39 @@ def _rows(text: str, delimiter: str, file: str) -> list[Row]:
     return rows
 
 
-def _table(text: str, wanted: set[str], file: str) -> list[Row]:
-    """The header and the rows below it. The header is the line, split in the way, that names the most parameters."""
+def _from_header(text: str, file: str, count_wanted: Callable[[list[str]], int]) -> list[Row]:
+    """The header and the rows below it. The header is the line, split in the way, that has the most wanted cells."""
     declared = _SEPARATOR_LINE.match(text)
     best: tuple[tuple[int, int, int], list[Row]] = (0, 0, 0), []
     for delimiter in [declared[1]] if declared else _DELIMITERS:
         rows = _rows(text, delimiter, file)
         for index, (_, cells) in enumerate(rows[:30]):
-            score = len(wanted.intersection(map(_key, cells))), sum(map(bool, cells)), -index
-            if score[0] and score > best[0] and (rows[index + 2 :] or not best[1]):
-                best = score, rows[index:]
-            if score[0] and score[1] > 1:
+            wanted, filled = count_wanted(cells), sum(map(bool, cells))
+            has_body = bool(rows[index + 2 :])
+            if wanted and (wanted, filled, -index) > best[0] and (has_body or not best[1]):
+                best = (wanted, filled, -index), rows[index:]
+            if wanted and filled > 1:
                 break
-    if not best[1]:
-        words = re.findall(r"\w+", text[:2000])
-        close = next((f"{name}: {hint}" for name in sorted(wanted) if (hint := nearest(name, words, 0.75))), "")
-        needs = f"one of: {', '.join(sorted(wanted))}" if wanted else "a parameter, and this roll has none left to fill"
-        raise DiceError(f"no column of {file} is named for {needs}", hint=close and f"for {close}")
-    *rows, (line, last) = best[1]
+    return best[1]
+
+
+def _table(text: str, names: Sequence[str], given: Sequence[str], file: str) -> list[Row]:
+    keys = set(map(_key, names))
+    unset = [name for name in names if _key(name) not in map(_key, given)]
+
+    def named(cells: list[str]) -> int:
+        return len(keys.intersection(map(_key, cells)))
+
+    def nearly_named(cells: list[str]) -> int:
+        if any(cell[:1].isdigit() for cell in cells):  # a row of data, such as: Armoured ogre,5
+            return 0
+        return sum(_looks_meant_for(cell, name) for cell in cells for name in unset)
+
+    found = _from_header(text, file, named) or _from_header(text, file, nearly_named)
+    if not found:
+        needs = f"one of: {', '.join(sorted(keys))}" if keys else "a parameter, and this roll has none left to fill"
+        raise DiceError(f"no column of {file} is named for {needs}")
+    *rows, (line, last) = found
     if last != [_END]:
         raise DiceError(f"{file}, row {line}: a quote is never closed", hint='close it; inside quotes, write " as ""')
     return rows
@@ -88,12 +127,28 @@ def _value(cell: str, name: str, place: str) -> Param:
     return as_param(name, cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell)
 
 
+def _notes_on_unfilled(unfilled: Sequence[Parameter], labels: Sequence[str], file: str) -> dict[str, str]:
+    """A default stands in for every row, which is a surprise if some column was meant to replace it."""
+    notes = {}
+    for name, has_default in unfilled:
+        columns = [f"'{shorten(label)}'" for label in labels if _looks_meant_for(label, name)]
+        if not columns:
+            continue
+        which = " or ".join(columns[:3])
+        if not has_default:
+            hint = f"did you mean {which}? Rename that column {name}, or add -p {shlex.quote(f'{name}=3')}"
+            raise DiceError(f"no column of {file} is named for '{name}'", hint=hint)
+        notes[name] = f"'{name}' kept its default in every row. To take it from the column {which}, rename that {name}."
+    return notes
+
+
 def read_params_file(
-    path: SourceName, usable: Sequence[str], given: Sequence[str], limits: Limits
-) -> tuple[Axis, list[tuple[dict[str, Param], str]]]:
-    """The file's columns as an axis, and each row's parameters with its name. `given` were set in another way."""
+    path: SourceName, parameters: Sequence[Parameter], given: Sequence[str], limits: Limits
+) -> ParamsFile:
+    """The `given` parameters were set in another way."""
+    usable = [parameter.name for parameter in parameters]
     file, spellings = os.fspath(path), {_key(name): name for name in usable}
-    (_, header), *body = _table(read_text(file, limits, 10), set(spellings), file)
+    (_, header), *body = _table(read_text(file, limits, 10), usable, given, file)
     body = [(line, cells) for line, cells in body if list(map(_key, cells)) != list(map(_key, header))]
     if not body:
         raise DiceError(f"{file} has a header but no rows")
@@ -104,12 +159,9 @@ def read_params_file(
             raise DiceError(f"{file} has two columns named '{shorten(name)}'", hint="rename one")
         if _key(name) in map(_key, given):
             raise DiceError(f"'{name}' is both a column of {file} and given with -p", hint="keep one of them")
-    for missed in spellings.keys() - map(_key, [*names, *given]):  # its default would stand in for every row
-        for name in (name for name in names if name not in usable and nearest(_key(name), [missed], 0.85)):
-            hint = f"rename the column; or, if it is a label, give -p {spellings[missed]}=..."
-            raise DiceError(
-                f"the column '{shorten(name)}' of {file} looks like a slip for '{spellings[missed]}'", hint=hint
-            )
+    filled = set(map(_key, [*names, *given]))
+    unfilled = [parameter for parameter in parameters if _key(parameter.name) not in filled]
+    notes = _notes_on_unfilled(unfilled, [name for name in names if name not in usable], file)
     axis, rows = Axis(tuple(names), []), []
     for line, cells in body:
         place = f"{file}, row {line}"
@@ -120,4 +172,4 @@ def read_params_file(
         params = {name: _value(cell, name, place) for name, cell in padded.items() if name in usable}
         axis.rows.append(tuple((padded | params).values()))
         rows.append((params, place))
-    return axis, rows
+    return ParamsFile(axis, rows, notes)

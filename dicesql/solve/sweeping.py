@@ -77,7 +77,7 @@ def gather(
     with Session(request.limits) as session:
         sources = [request.find(name) for name in names]
         usable = [source.parameter_names() if params_from is not None or sources[1:] else [] for source in sources]
-        axes, settings = settings_for(params, params_from, [name for own in usable for name in own], request.limits)
+        axes, settings = settings_for(params, params_from, sources, request.limits)
         check_count(len(settings) * len(sources), request.limits)
         lowered = [{name.lower() for name in own} for own in usable]
         anyone = set().union(*lowered)
@@ -88,7 +88,7 @@ def gather(
                 title = ", ".join(filter(None, [source.name if sources[1:] else "", setting.name]))
                 with naming(title):
                     taken = {k: v for k, v in setting.params.items() if k.lower() in own or k.lower() not in anyone}
-                    jobs.append((own_request.read(session, source, taken), title))
+                    jobs.append((setting.noted(own_request.read(session, source, taken), own), title))
         if sources[1:]:
             axes = [axis._replace(names=tuple(f"{n}_label" if n == SOURCE else n for n in axis.names)) for axis in axes]
             axes.append(Axis((SOURCE,), [(source.name,) for source in sources]))

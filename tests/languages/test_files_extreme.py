@@ -16,7 +16,13 @@ def test_long_chains_are_answered(tmp_path):
     assert dicesql.run(file).probability(1) == 0.75
 
 
+def test_long_runs_of_words_are_answered():
+    assert dicesql.run("d3" + " fire" * 30_000).mean == 2
+
+
 REFUSED = {
+    "prompts.txt": "?{a|" + "1+" * 20_000 + "1}" + "+?{a}" * 20_000,
+    "name.txt": "@ad6" + "a" * 50_000 + "_",
     "brackets.txt": "(" * 20_000 + "1" + ")" * 20_000,
     "clamps.txt": "4d6" + "min1" * 5000,
     "sorts.txt": "d6" + "s" * 20_000,

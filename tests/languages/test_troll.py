@@ -71,6 +71,10 @@ def test_precedence(source, bracketed):
         ("function f(x) = 1 function f(x, y) = 2 call f(1)", 1),
         ("call f(3) function f(n) = if n = 0 then 1 else n * call f(n - 1)", 6),
         ("compositional p(0, sgn, +) call p({-1, 2, 3})", 1),
+        ("compositional p(0, sign, +) call p({-1, 2, 3})", 1),
+        ("call sign(-7)", -1),
+        ("sign := 4; sign + call sign(0)", 4),
+        ("function sign(x) = 7 call sign(1)", 7),
         ("compositional p({}, -, U) call p({2, 3})", (-3, -2)),
         ('"a\\b"', "a\\b"),
         ('"a<"', "a<"),
@@ -113,7 +117,8 @@ def test_parameters_are_shadowed_and_have_defaults():
 @pytest.mark.parametrize(
     ("source", "place", "says"),
     [
-        ("2d6 + 1", "2d6", "use sum"),
+        ("2d6 + 1", "2d6", "(sum 2d6) + 1"),
+        ("100d100 + 1", "100d100", "(sum 100d100) + 1"),
         ("3#sum 2d6 + 1", "3#sum 2d6", "single number"),
         ("3#4 < d6", "3#4", "single number"),
         ("(3 < d6) + 1", "3 < d6", "single number"),
@@ -147,7 +152,7 @@ def test_parameters_are_shadowed_and_have_defaults():
         ("counts 3d6", "3", "'count'"),
         ("for each x in 1..3 do x", "each", "one word"),
         ("1 != 2", "!", "=/="),
-        ("1 == 2", "=", "write ="),
+        ("1 == 2", "=", "write 1 = 2"),
         ("if 1 then 2", "", "'else'"),
         ("1..2..3", "..", "chained"),
         ("sum 2 ' 3", "'", "bracket"),
@@ -163,7 +168,9 @@ def test_errors(source, place, says):
     assert says in str(caught.value)
 
 
-@pytest.mark.parametrize("source", ["sum 2d6", "x := d6; x", "max 2d6", "if ?0.5 then 1 else 2"])
+@pytest.mark.parametrize(
+    "source", ["sum 2d6", "x := d6; x", "max 2d6", "3#sum 2d6", "{sum 2d6, 1}", "if ?0.5 then 1 else 2"]
+)
 def test_unmistakable_words_choose_troll(source):
     assert dicesql.run(source).language == "troll"
 
@@ -178,3 +185,15 @@ def test_unmistakable_words_choose_troll(source):
 )
 def test_rule_in_words(source, words):
     assert dicesql.run(source).rule == words
+
+
+def test_a_comparison_inside_arithmetic_has_a_note_when_it_is_no_error(cli):
+    answer = cli("run", "r := d20; if r + 4 <= 16 then 1 else 0", "--format", "json").json
+    assert answer["mean"] == "1"  # r + (4 <= 16) is never empty
+    assert "if (r + 4) <= 16" in answer["notes"][0]
+    assert cli("run", "r := d20; if (r + 4) <= 16 then 1 else 0", "--format", "json").json["notes"] == []
+
+
+def test_a_collection_that_always_has_one_element_is_a_number():
+    assert chances("(N d2) + 1", N=1) == {2: Fraction(1, 2), 3: Fraction(1, 2)}
+    assert chances("x := different 2d1; x * 3") == {3: 1}

@@ -14,6 +14,7 @@ WINDOWS = {
     "dh": lambda n, pool: pool[::-1][n:][::-1],
     "dl": lambda n, pool: pool[n:],
 }
+PHRASES = {"kh": "keep the best", "kl": "keep lowest", "dh": "drop highest", "dl": "drop the lowest"}
 REROLLS, EXPLOSIONS = ("r", "rr", "ro"), ("!", "!!", "!p", "!!p", "xo")
 
 
@@ -80,7 +81,7 @@ class Writer:
         op, value = self.random.choice([*OPS, "=", "="]), self.random.choice(faces)
         return f"{op}{value}", lambda x: self.test(op)(x, value)
 
-    def steps(self, faces, kinds, most):
+    def steps(self, faces, kinds, most, wordy=True):
         text, steps = "", []
         for _ in range(self.random.randint(0, most)):
             kind = self.random.choice(kinds)
@@ -90,7 +91,8 @@ class Writer:
                 written, detail = self.point(faces) if self.random.random() < 0.5 else ("", None)
             else:
                 written = detail = self.random.choice([0, 1, 1, 1, 2, 2, 3])
-            text += f" {kind}{written}"
+            in_words = kind in WINDOWS and wordy and self.random.random() < 0.3
+            text += f" {PHRASES[kind]} {written}" if in_words else f" {kind}{written}"
             steps.append((kind, detail))
         return text, steps
 
@@ -129,7 +131,7 @@ class Writer:
             written, faces = f"({written}+2)", (1, 2, 3)
             dice = mapped(lambda n: tuple(range(1, n + 3)), sizes)
         kinds = [*WINDOWS, *WINDOWS, *REROLLS, "xo", "min", "max", *(EXPLOSIONS * 3 if self.endless else ())]
-        modifiers, steps = self.steps(faces, kinds, 3)
+        modifiers, steps = self.steps(faces, kinds, 3, wordy=count != 1)
 
         def pools():
             return then(dice, lambda shown: then(counts, lambda n: modified(n, shown, steps, self.dialect)))
@@ -138,8 +140,20 @@ class Writer:
 
     def term(self):
         text, pools, faces = self.pool()
+        if self.random.random() < 0.15:
+            return self.against_rolled_target(text, pools)
         counted, score = self.scoring(faces)
-        return f"({text}{counted})", lambda _: mapped(score, pools())
+        label = self.random.choice(["", "", "", " [cold iron]", " fire damage"])
+        return f"({text}{counted}{label})", lambda _: mapped(score, pools())
+
+    def against_rolled_target(self, text, pools):
+        op, (target, targets) = self.random.choice([*OPS]), self.small()
+        counted = f" cs{op}({target})" if self.dialect == "foundry" else f" s{op}[[{target}]]"
+
+        def successes(pool, number):
+            return sum(self.test(op)(die, number) for die in pool)
+
+        return f"({text}{counted})", lambda _: paired(successes, pools(), targets)
 
     def group(self, depth):
         modifiers, steps = self.steps((), list(WINDOWS), 2)

@@ -203,7 +203,7 @@ def _parameters(builder: _Builder, mechanic: Mechanic, params: Mapping[str, Para
         ):
             builder.names[name.lower()] = Typed(Const(value), typed.TEXT)  # a word, so the parameter is a label
         else:
-            builder.rolled_params[name.lower()] = _parsed(value, (), builder.limits, f"the parameter '{name}'")
+            builder.rolled_params[name.lower()] = _parsed(f"@{name}", ((name, value),), builder.limits, "")
     return usable
 
 

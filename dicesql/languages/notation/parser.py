@@ -4,59 +4,46 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 from dicesql.core import tree as t
-from dicesql.core.errors import DiceError, Span, nearest
+from dicesql.core.errors import DiceError, Span
 from dicesql.core.limits import Limits
 from dicesql.core.program import Param
-from dicesql.core.ranges import Env, Range, Ranges
+from dicesql.core.ranges import NEVER, Env, Range, Ranges
 from dicesql.core.tree import Const, Node, Var, apply
 from dicesql.core.values import exact
-from dicesql.languages.notation.modifiers import OP, OP_WORDS, WINDOWS, Modifier, ModifierReader, meaning
-from dicesql.languages.notation.pools import Pool, ranked, sample
-from dicesql.languages.notation.text import NUMBER, ROLLED, Text
+from dicesql.languages.hints import Edit, after, either, offer
+from dicesql.languages.notation import ambiguities, phrases
+from dicesql.languages.notation.modifier_reader import ModifierReader
+from dicesql.languages.notation.modifiers import OP, OP_WORDS, ComputedPoint, Modifier, Point, meaning
+from dicesql.languages.notation.pasted import Kind
+from dicesql.languages.notation.strays import stray
+from dicesql.languages.notation.terms import Builder, Head, Part, Term, rounded
+from dicesql.languages.notation.text import Text
+from dicesql.languages.notation.tidying import NUMBER, VALUE, Tidied
 from dicesql.languages.reading import check_nesting, whole_number
 
-DIALECTS = ("notation", "roll20", "foundry")
 _FUNCTIONS = {"min": "the lowest of", "max": "the highest of", "abs": "the absolute value of"}
 _ROUNDINGS = {"floor": "rounded down", "ceil": "rounded up", "round": "rounded"}
 _CALL = re.compile(rf"({'|'.join([*_FUNCTIONS, *_ROUNDINGS])}) *\(")
 _DECIMAL = re.compile(r"([0-9]*)\.([0-9]+)")
 _THEN_DICE = re.compile(rf" *d *[0-9%f{{({NUMBER}]")
-_PLUS_NUMBER = re.compile(rf" *[+-] *(?:[0-9.]++|{NUMBER})(?! *d)")
+_THEN_BRACKET = re.compile(r" *\(")
 _COMPARISON, _SIGN, _FACTOR = re.compile(f"!=|{OP.pattern}"), re.compile(r" *[+-]"), re.compile(r" *(?://|/|\*(?!\*))")
-_STRAY = re.compile(r"[a-z]+|\*\*|[0-9.]+|.")
-_SIZE = Var("%sides")
-_CHAIN_HINT = "for a range, run each comparison alone or use --given; to test a count, bracket it: 2 <= (5d10>=8)"
-_WORD_HINTS = {"adv": "write 2d20kh1", "dis": "write 2d20kl1", "dro": "write 4d6dl1", "kee": "write 4d6kh3"}
-_WORD_HINTS |= {"h": "to keep the highest die, write kh1", "l": "kl1 keeps the lowest die, and dl1 drops it"}
-_WORD_HINTS |= {"x": "write * to multiply", "d": "a die needs its number of sides, as in d6"}
-_SYMBOL_HINTS = {
-    "(": "write * to multiply, as in 2*d6, or 2d6 for two dice",
-    "[": "this label has no closing ]",
-    ")": "no bracket is open here",
-    ",": "put several rolls in a group, as in {d6, d8}kh1, or use dicesql compare",
-    **dict.fromkeys("<>", "write >= for at least, and <= for at most"),
-    **dict.fromkeys("0123456789", "is a + missing? A number or a modifier has no space inside it"),
-}
 
 
-@dataclass
-class Part:
-    node: Node
+class Parsed(NamedTuple):
+    tree: Node
     words: str
-    pools: list[Pool] | None = None  # if it is a sum of dice terms, plus `bonus`
-    bonus: int | None = None
-    dice: float = 0  # thrown outside any brackets
-    noun: str = ""  # a name for it, if it is simple enough to have one
-
-    @property
-    def wrapped(self) -> str:
-        return self.noun or (f"({self.words})" if " " in self.words else self.words)
+    notes: list[str]
+    defaults: dict[str, Param]  # of the prompts that were given no value
+    terms: list[Term]
+    modifiers: list[Modifier]  # of dice terms and of groups
+    marks: list[tuple[Kind, Span]]  # what shows that the roll was written for a platform
 
 
 def parse(
@@ -68,54 +55,66 @@ def parse(
     origin: str = "",
     env: Env | None = None,
 ) -> tuple[Node, str]:
-    """The tree and the rule in words. The names of the parameters that it reads are added to `used`."""
-    text = Text(source, params, used, origin)
-    if not text.text.strip():
-        raise DiceError("there is no roll here", text.span(0) if origin else None, "try 4d6kh3 or d20+5")
-    parser = _Parser(text, dialect, limits, env or {})
-    part = parser.expression(False)
-    text.skip_spaces()
-    if text.at < len(text.text):
-        raise parser.stray()
-    check_nesting(part.node.depth, limits, None)
-    return part.node, part.words
+    """The tree and the words of a roll inside a mechanic, which declares its defaults itself."""
+    parsed = parse_roll(source, dialect, params, used, limits, origin, env)
+    for name, default in parsed.defaults.items():
+        hint = f"declare it under [params], with the default {default}"
+        raise DiceError(f"the parameter '{name}' has no value", Span(source, 0, len(source), origin), hint)
+    return parsed.tree, parsed.words
+
+
+def parse_roll(
+    source: str,
+    dialect: str,
+    params: Mapping[str, Param | Var],
+    used: set[str],
+    limits: Limits,
+    origin: str = "",
+    env: Env | None = None,
+) -> Parsed:
+    """The names of the parameters that it reads are added to `used`. `env` has the ranges of earlier rolls."""
+    tidied = Tidied(Span(source, 0, len(source), origin), params, used, limits)
+    if not "".join(tidied.characters).strip():
+        raise DiceError("there is no roll here", Span(source, 0, 1, origin) if origin else None, "try 4d6kh3 or d20+5")
+    parser = _Parser(Text(tidied), dialect, limits, env or {}, {})
+    part = parser.whole()
+    if parser.advantages:  # only now is it known which die the phrase is about
+        term = phrases.advantaged_term(parser.advantages, parser.terms)
+        parser = _Parser(Text(tidied), dialect, limits, env or {}, {term.start: parser.advantages[0].keep})
+        part = parser.whole()
+    return Parsed(part.node, part.words, parser.notes, tidied.defaults, parser.terms, parser.modifiers, tidied.marks)
 
 
 class _Parser:
-    def __init__(self, text: Text, dialect: str, limits: Limits, env: Env) -> None:
-        self.text, self.dialect, self.limits, self.env = text, dialect, limits, env
+    """`doubled` has, by its start, a d20 that is rolled twice, and the keep that picks one of the two."""
+
+    def __init__(self, text: Text, dialect: str, limits: Limits, env: Env, doubled: Mapping[int, Modifier]) -> None:
+        self.text, self.dialect, self.limits, self.env, self.doubled = text, dialect, limits, env, doubled
         self.ranges = Ranges({})
+        self.build = Builder(dialect, self.known)
         self.depth = 0
         self.opening = 0  # where the innermost expression begins
         self.has_count = False  # whether an earlier term of it is a count
+        self.terms: list[Term] = []
+        self.modifiers: list[Modifier] = []
+        self.advantages: list[phrases.Advantage] = []
+        self.notes: list[str] = []
 
     def known(self, node: Node) -> Range:
         check_nesting(node.depth, self.limits, node.span)
         return self.ranges.of(node, self.env)
 
-    def stray(self, wanted: str = "") -> DiceError:
-        text = self.text
-        text.skip_spaces()
-        start, word = text.at, text.take(_STRAY)
-        if not word:
-            return text.error(f"the roll ends too soon: {wanted or 'a number or dice'} should follow", start)
-        typed = text.span(start).quoted
-        typed = text.shown(start) if typed[1:] and typed[0] == "@" else typed
-        if word in ("%", "^", "**") or (word[0] == "." and text.text[start - 1 : start] == "f"):
-            return text.error(f"'{typed}' is not supported", start, hint="a mechanic file or Troll can say more")
-        if word.isalpha():
-            hint = "a word may change the roll, so it is not skipped; put a label in [brackets] or after #"
-            if word[0] in "kdrx" and len(word) < 3 and text.text[start - 1 : start] == ")":
-                hint = "a modifier goes straight after its dice, as in 2d6kh1; to pool several, write {2d6+d8}kh2"
-            hint = _WORD_HINTS.get(word[:3]) or nearest(word, [*_FUNCTIONS, *_ROUNDINGS], 0.75) or hint
-            return text.error(f"unexpected '{typed}'", start, hint=hint)
-        hint = "retype it as a plain minus sign, -" if typed in ("—", "‐", "‑") else _SYMBOL_HINTS.get(word[0], "")
-        hint = "" if wanted and word in ("(", ")", ",") else hint
-        return text.error(f"unexpected '{typed}'" + (f" where {wanted} should be" if wanted else ""), start, hint=hint)
-
     def close(self, bracket: str) -> None:
         if not self.text.accept(bracket):
-            raise self.stray(f"'{bracket}'")
+            raise stray(self.text, self.terms, f"'{bracket}'")
+
+    def whole(self) -> Part:
+        part = self.expression(False)
+        self.text.skip_spaces()
+        if self.text.at < len(self.text.text):
+            raise stray(self.text, self.terms)
+        check_nesting(part.node.depth, self.limits, None)
+        return part
 
     def expression(self, exactly: bool) -> Part:
         """`exactly` holds inside floor, ceil and round, where division does not round."""
@@ -124,22 +123,27 @@ class _Parser:
         start = self.opening = text.at
         self.has_count = False
         part = self.sum(exactly)
-        spaced = text.skip_spaces() or text.text[text.at - 1 : text.at] == " "
-        where, op = text.at, text.take(_COMPARISON)
-        if op:
-            if self.dialect == "roll20" and part.dice > 1 and not spaced and not text.text.startswith(" ", text.at):
-                left = text.shown(start, where)
-                hint = f"write {left} {op} ... for the total, or {{{left}}}{op}... to test each die"
-                raise text.error("Roll20 would test each die here, not the total", where, hint=hint)
-            right, op = self.sum(exactly), meaning(op, self.dialect)
-            words = f"1 if {part.wrapped} is {OP_WORDS[op]} {right.wrapped}, else 0"
-            part = Part(apply(op, part.node, right.node, span=text.span(start)), words)
-            text.skip_spaces()
-            where = text.at
-            if text.take(_COMPARISON):
-                raise text.error("comparisons cannot be chained", where, hint=_CHAIN_HINT)
+        text.skip_spaces()
+        where = text.at
+        if op := text.take(_COMPARISON):
+            if self.dialect == "roll20":
+                ambiguities.check_roll20_total(text, part, start, where)
+            part = self.compared(part, meaning(op, self.dialect), self.sum(exactly), start)
+        elif versus := text.sees(phrases.VERSUS):
+            text.at = versus.end()
+            target = self.sum(exactly)
+            self.notes += ambiguities.check_versus(text, versus, target, self.terms, self.dialect)
+            part = self.compared(part, ">=", target, start)
         self.opening, self.has_count = outer
         return part
+
+    def compared(self, left: Part, op: str, right: Part, start: int) -> Part:
+        text = self.text
+        node = apply(op, left.node, right.node, span=text.span(start))
+        text.skip_spaces()
+        if again := text.sees(_COMPARISON) or text.sees(phrases.VERSUS):
+            raise ambiguities.chained(text, again, self.terms)
+        return Part(node, f"1 if {left.wrapped} is {OP_WORDS[op]} {right.wrapped}, else 0")
 
     def sum(self, exactly: bool) -> Part:
         text, start = self.text, self.text.at
@@ -150,47 +154,49 @@ class _Parser:
             term = self.product(exactly)
             terms.append(term.node if sign == "+" else apply("neg", term.node))
             words += ["plus" if sign == "+" else "minus", term.wrapped]
-            pooled = pools is not None and term.pools is not None and (sign == "+" or not term.pools)
-            pools, dice = [*(pools or []), *(term.pools or [])] if pooled else None, dice + term.dice
-            bonus = bonus if term.bonus is None else (bonus or 0) + int(f"{sign}1") * term.bonus
-        return (
-            Part(apply("add", *terms, span=text.span(start)), " ".join(words), pools, bonus, dice)
-            if terms[1:]
-            else first
-        )
+            dice += term.dice
+            added = None if sign == "-" and term.pools else term.pools  # dice that are taken away join no pool
+            pools = None if pools is None or added is None else [*pools, *added]
+            if term.bonus is not None:
+                bonus = (bonus or 0) + (term.bonus if sign == "+" else -term.bonus)
+        if len(terms) == 1:
+            return first
+        return Part(apply("add", *terms, span=text.span(start)), " ".join(words), pools, bonus, dice)
 
     def product(self, exactly: bool) -> Part:
         text, start = self.text, self.text.at
         part = self.unary(exactly)
         while symbol := text.take(_FACTOR).strip():
             right = self.unary(exactly)
-            op = (
-                "mul"
-                if symbol == "*"
-                else "div"
-                if symbol == "/" and (exactly or self.dialect != "notation")
-                else "floordiv"
-            )
-            words = f"{part.wrapped} {'times' if op == 'mul' else 'divided by'} {right.wrapped}"
+            if symbol == "*":
+                op, words = "mul", "{} times {}"
+            elif symbol == "/" and exactly:
+                op, words = "div", "{} divided by {}"
+            elif symbol == "/" and self.dialect != "notation":
+                op, words = "div", "{} divided by {}, not rounded"
+            else:
+                op, words = "floordiv", "{} divided by {}, rounded down"
             node = apply(op, part.node, right.node, span=text.span(start))
             check_nesting(node.depth, self.limits, node.span)
-            part = Part(node, words + (", rounded down" if op == "floordiv" else ""), dice=part.dice + right.dice)
+            part = Part(node, words.format(part.wrapped, right.wrapped), dice=part.dice + right.dice)
         return part
 
     def unary(self, exactly: bool) -> Part:
-        self.text.skip_spaces()
+        text = self.text
+        text.skip_spaces()
         self.depth += 1
-        check_nesting(self.depth, self.limits, self.text.span(self.text.at, self.text.at + 1))
-        sign = self.text.take(_SIGN)
+        check_nesting(self.depth, self.limits, text.char(text.at))
+        sign = text.take(_SIGN)
         part = self.unary(exactly) if sign else self.primary(exactly)
         self.depth -= 1
+        while phrase := text.sees(phrases.ADVANTAGE):
+            text.at = phrase.end()
+            self.advantages.append(phrases.Advantage(bool(phrase["better"]), text.span(phrase.start())))
         if sign != "-":
             return part
-        constant = part.pools == []
-        negated = Const(-(part.bonus or 0)) if constant else apply("neg", part.node)
-        if constant:
-            return Part(negated, str(-(part.bonus or 0)), [], -(part.bonus or 0))
-        return Part(negated, f"minus {part.wrapped}", dice=part.dice)
+        if part.pools == []:  # a plain number
+            return _number(-(part.bonus or 0))
+        return Part(apply("neg", part.node), f"minus {part.wrapped}", dice=part.dice)
 
     def primary(self, exactly: bool) -> Part:
         text, start = self.text, self.text.at
@@ -204,28 +210,40 @@ class _Parser:
                 raise text.error("the number of dice must be a whole number", start)
             return Part(Const(exact(Fraction(digits, 10 ** len(decimal[2])))), decimal[0])
         if (number := text.integer(signed=text.text.startswith(NUMBER, start))) is not None:
-            return (
-                self.dice(start, Const(number))
-                if text.sees(_THEN_DICE)
-                else Part(Const(number), str(number), [], number)
-            )
+            if text.sees(_THEN_DICE):
+                return self.dice(start, Const(number))
+            return self.stat_block(number, start) if text.sees(_THEN_BRACKET) else _number(number)
         if text.sees(_THEN_DICE):
             return self.dice(start, t.ONE)
-        if text.accept(ROLLED):
-            earlier = text.values[start]
-            assert isinstance(earlier, Var)
-            return Part(earlier, earlier.name)
+        if text.accept(VALUE):
+            value = text.values[start]
+            return Part(value, value.name) if isinstance(value, Var) else Part(Const(exact(value)), str(value))
         if not (text.accept("(") or text.accept("{")):
             if text.text[start:].strip() == "d":
                 raise text.error("'d' needs the number of sides after it", start, start + 1, "as in d6")
-            raise self.stray("a number or dice")
+            raise stray(text, self.terms, "a number or dice", after_operand=False)
         braces = text.text[start] == "{"
         is_count = not braces and start in text.closers and text.sees(_THEN_DICE, text.closers[start] + 1)
         members = self.members(exactly and not is_count, "}" if braces else ")")
         if braces or members[1:]:
-            return self.group(start, members)
+            brackets = text.span(start)
+            modifiers = self.read_modifiers(start, len(members) if members[1:] else None, is_group=True)
+            return self.build.group(members, modifiers, brackets, text.span(start))
         (inner,) = members
         return self.dice(start, inner.node) if is_count else Part(inner.node, inner.words, noun=inner.noun)
+
+    def bracketed(self) -> Part:
+        self.close("(")
+        inner = self.expression(False)
+        self.close(")")
+        return inner
+
+    def stat_block(self, figure: int, start: int) -> Part:
+        """A number and then a bracket, as in 12 (2d6 + 5)."""
+        number_end = self.text.at
+        roll = self.bracketed()
+        ambiguities.check_stat_block(self.text, figure, roll, start, number_end)
+        return Part(roll.node, roll.words, noun=roll.noun)
 
     def members(self, exactly: bool, closer: str) -> list[Part]:
         members = [self.expression(exactly)]
@@ -238,15 +256,21 @@ class _Parser:
         args = self.members(exactly or name in _ROUNDINGS, ")")
         nodes, span = [arg.node for arg in args], self.text.span(start)
         if name in ("min", "max") and len(args) < 2:
-            hint = "for the highest die of a pool, write 3d6kh1; for the lowest, 3d6kl1"
-            raise DiceError(f"{name} needs two or more arguments", span, hint)
+            raise DiceError(f"{name} needs two or more arguments", span, self.one_die_hint(name, args[0], span))
         if name not in ("min", "max") and len(args) > 1:
             raise DiceError(f"{name} takes one argument", span)
-        if name in _FUNCTIONS:
-            return Part(
-                apply(name, *nodes, span=span), f"{_FUNCTIONS[name]} {' and '.join(arg.wrapped for arg in args)}"
-            )
-        return Part(_rounded(name, nodes[0]), f"{args[0].wrapped}, {_ROUNDINGS[name]}")
+        if name in _ROUNDINGS:
+            return Part(rounded(name, nodes[0]), f"{args[0].wrapped}, {_ROUNDINGS[name]}")
+        return Part(apply(name, *nodes, span=span), f"{_FUNCTIONS[name]} {' and '.join(arg.wrapped for arg in args)}")
+
+    def one_die_hint(self, name: str, argument: Part, call: Span) -> str:
+        end, keep = ("highest", "kh1") if name == "max" else ("lowest", "kl1")
+        if pool := argument.only_pool:
+            return offer(f"for the {end} die", Edit(call, pool.span.quoted), after(call, keep))
+        if argument.pools and argument.bonus is None and self.dialect != "foundry":
+            pooled = "+".join(pool.span.quoted for pool in argument.pools)
+            return offer(f"for the {end} die", Edit(call, f"{{{pooled}}}{keep}"))
+        return either("put a comma between the rolls", f"for the {end} die of a term, put {keep} after it")
 
     def sides(self) -> tuple[Node, list[int] | None]:
         """The number of sides, or the list of faces."""
@@ -255,10 +279,8 @@ class _Parser:
             return Const(100), None
         if text.accept("f"):
             return t.ONE, [-1, 0, 1]
-        if text.accept("("):
-            size = self.expression(False).node
-            self.close(")")
-            return size, None
+        if text.sees(_THEN_BRACKET):
+            return self.bracketed().node, None
         if not text.accept("{"):
             text.skip_spaces()
             return Const(text.integer(signed=True) or 0), None
@@ -266,98 +288,48 @@ class _Parser:
         while not faces or text.accept(","):
             text.skip_spaces()
             if (face := text.integer(signed=True)) is None:
-                error = self.stray("a face")
+                error = stray(text, self.terms, "a face", after_operand=False)
                 raise DiceError(error.message, error.span, "list each face as a whole number, as in d{1,1,2}")
             faces.append(face)
         self.close("}")
         return Const(max(faces)), faces
 
-    def read_modifiers(self, start: int, written: int | None, group: bool) -> list[Modifier]:
+    def read_modifiers(self, start: int, written: int | None, is_group: bool) -> list[Modifier]:
         may_count = start == self.opening or self.has_count
-        modifiers = ModifierReader(self.text, self.dialect, start, written, may_count, group).read(self.limits)
+        reader = ModifierReader(self.text, self.dialect, start, written, may_count, is_group, self.computed_point)
+        modifiers = reader.read(self.limits)
         self.has_count |= any(modifier.kind == "count" for modifier in modifiers)
+        self.modifiers += modifiers
         return modifiers
+
+    def computed_point(self, op: str) -> Point | ComputedPoint:
+        target = self.bracketed()
+        known = self.known(target.node)
+        if known.integer and known.fixed and not target.node.fallible:
+            return Point(op, int(known.lo))
+        low, high = (-math.inf, math.inf) if known.kind == NEVER else (known.lo, known.hi)
+        words = f"one roll of {target.wrapped}" if target.node.random else target.wrapped
+        return ComputedPoint(op, target.node, words, low, high)
 
     def dice(self, start: int, count: Node) -> Part:
         text = self.text
+        earlier = self.terms[-1] if self.terms and self.opening <= self.terms[-1].start < start else None
         text.accept("d")
         size, faces = self.sides()
-        name, head = text.shown(start).replace(" ", "").replace("df", "dF"), text.span(start)
-        written = count.value if isinstance(count, Const) and isinstance(count.value, int) else None
-        modifiers = self.read_modifiers(start, written, False)
-        span = text.span(start)
-        if written == 0:
-            return Part(t.ZERO, "no dice", [Pool(t.EMPTY, name, self.dialect, set(), span)])
-        if written == 1 and [m.spelling for m in modifiers] == [""] and text.sees(_PLUS_NUMBER):
-            op = text.shown(start)[len(name) :]
-            hint = f"write {name} {OP.findall(op)[0]} ... for the total, or ({name}{op})+... to add to the count"
-            raise DiceError("this could compare with the whole sum, or add to a count of one die", span, hint)
-        if self.dialect == "roll20" and written is None:
-            count = _rounded("round", count)
-        count = t.checked(count, 0, "the number of dice must be a whole number, and not negative", head)
-        size = size if faces else t.checked(size, 1, "a die needs a whole number of sides, at least 1", head)
-        sizes, most = self.known(size), self.known(count).hi
-        rolled = size.random or bool(size.free)
-        top = _SIZE if rolled else Const(sizes.hi) if sizes.fixed and isinstance(sizes.hi, int) else size
-        die = t.Faces(tuple(sorted(Counter(faces).items())), span=head) if faces else t.Die(top, span=head)
-        values = set(faces) if faces else sample(1, max(sizes.hi, 1), modifiers)
-        if sizes.kind == "never" and most != 0:
-            modifiers = []
-        pool = Pool(t.Many(count, die, span=span), name, self.dialect, values, span, die, set(values), top, most, True)
-        pool.modify(modifiers)
-        score = pool.scoring(modifiers)
-        node = pool.worth(score)
-        if rolled:
-            node, pool.node = (t.Let(_SIZE.name, size, body, span=span) for body in (node, pool.node))
-        rolls = f"a {name.removeprefix('1')}" if written == 1 else name
-        noun = {(): rolls, ("add them",): f"the total of {rolls}"}.get(tuple(pool.words), "")
-        return Part(node, ", ".join([f"roll {rolls}", *pool.words]), None if score else [pool], dice=most, noun=noun)
-
-    def group(self, start: int, members: list[Part]) -> Part:
-        modifiers = self.read_modifiers(start, len(members) if members[1:] else None, True)
-        span, nodes, first = self.text.span(start), [member.node for member in members], members[0]
-        for modifier in modifiers:
-            if modifier.spelling not in WINDOWS and not (modifier.kind in ("count", "fail") and modifier.point):
-                raise DiceError(
-                    "a group takes only keeps, drops, and counts with a target", modifier.span, "move this inside"
-                )
-        listed = " and ".join(member.wrapped for member in members)
-        if not modifiers:
-            return Part(apply("add", *nodes, span=span), f"the sum of {listed}" if members[1:] else first.words)
-        keeps, known = [m for m in modifiers if m.spelling in WINDOWS], list(map(self.known, nodes))
-        if members[1:] or self.dialect == "foundry":
-            ends = [[bound if abs(bound) == math.inf else math.floor(bound) for bound in (r.lo, -r.hi)] for r in known]
-            values = set().union(*[sample(low, -high, modifiers) for low, high in ends if low <= -high])
-            pool = Pool(apply("union", *nodes), "this group", self.dialect, values, span, most=len(members))
-            pool.words.append(f"take {listed}")
-        else:
-            pool, known = self.pooled(first, bool(keeps), span), []
-        for keep in keeps:
-            pool.keep(keep)
-        score = pool.scoring(modifiers)
-        fractions = any(r.kind == "fraction" for r in known)
-        return Part(ranked(nodes, keeps, score) if fractions else pool.worth(score), ", ".join(pool.words))
-
-    def pooled(self, member: Part, keeps: bool, span: Span) -> Pool:
-        """The dice of a group's only member, as one pool."""
-        pools, bonus = member.pools or [], member.bonus or 0
-        if keeps and (not pools or member.bonus is not None):
-            hint = "add numbers outside it, or separate the members with commas: {2d6, d8+1}kh1"
-            raise DiceError("to keep dice from a group of one member, it must be a sum of dice terms", span, hint)
-        if not keeps and (self.dialect != "roll20" or len(pools) != 1):
-            hint = "write (3d6+1) >= 5 for the total, or 3d6>=4 to count dice"
-            raise DiceError("this could test each die or the total", span, hint)
-        node: Node = apply("union", *[pool.node for pool in pools])
-        if bonus:
-            node = t.Each("%die", node, apply("add", Var("%die"), Const(bonus)))
-        values = {value + bonus for pool in pools for value in pool.values}
-        pool = Pool(node, "this group", self.dialect, values, span, most=sum(pool.most for pool in pools))
-        named = " and ".join(" ".join([p.name, *[f"({w})" for w in p.words if w != "add them"]]) for p in pools)
-        pool.words += [f"roll {named} as one pool", *([f"add {bonus} to each"] if bonus else [])]
-        return pool
+        head = Head(count, size, faces, text.shown(start).replace(" ", "").replace("df", "dF"), text.span(start))
+        modifiers = self.read_modifiers(start, head.written, is_group=False)
+        term = Term(head, modifiers, text.span(start), start)
+        self.terms.append(term)
+        ambiguities.check_count_of_one(text, term)
+        if earlier:
+            self.notes += ambiguities.check_reach_of_words(text, term, self.opening)
+        if start not in self.doubled:
+            return self.build.dice(term)
+        pair = replace(head, count=Const(2), name="2d20")
+        part = self.build.dice(term._replace(head=pair, modifiers=[*modifiers, self.doubled[start]]))
+        part.dice = 1  # as it was written
+        return part
 
 
-def _rounded(how: str, node: Node) -> Node:
-    if how == "ceil":
-        return apply("neg", apply("floor", apply("neg", node)))
-    return apply("floor", apply("add", node, Const(Fraction(1, 2))) if how == "round" else node)
+def _number(value: int) -> Part:
+    return Part(Const(value), str(value), [], value)

@@ -9,11 +9,11 @@ from functools import reduce
 from dicesql.core import tree as t
 from dicesql.core.errors import DiceError, Span
 from dicesql.core.tree import ONE, ZERO, Const, If, Let, Node, Var, apply
-from dicesql.languages.notation.modifiers import EXPLOSIONS, WINDOWS, Modifier, Point
+from dicesql.languages.hints import Edit, after, either, offer
+from dicesql.languages.notation.modifiers import EXPLOSIONS, WINDOWS, ComputedPoint, Modifier, Point
 
 _DIE, _THROW = Var("%die"), Var("%throw")
 _EXPLODING = frozenset(EXPLOSIONS.values())
-_STOP_HINT = "leave some face out of it, or do it only once: ro rerolls once, and xo explodes once"
 _EVERY_FACE = 300  # larger dice are judged on the faces around the numbers that the term mentions
 
 
@@ -21,10 +21,8 @@ def sample(low: float, high: float, modifiers: Sequence[Modifier]) -> set[int]:
     """Enough of the numbers from `low` to `high` to tell what every point does with them all."""
     if high - low <= _EVERY_FACE:
         return set(range(int(low), int(high) + 1))
-    marks = [
-        *[m.point.value if m.point else m.size for m in modifiers],
-        *[int(x) for x in (low, high) if abs(x) < 1e60],
-    ]
+    ends = [low, high, *[end for m in modifiers for end in (m.point.marks if m.point else [m.size])]]
+    marks = [int(end) for end in ends if abs(end) < 1e60]
     return {mark + step for mark in marks for step in (-1, 0, 1, 2) if low <= mark + step <= high}
 
 
@@ -32,14 +30,14 @@ def sample(low: float, high: float, modifiers: Sequence[Modifier]) -> set[int]:
 class Condition:
     """A die matches if any of `points` holds, or if it shows `top` where the highest face is not yet known."""
 
-    points: list[Point]
+    points: list[Point | ComputedPoint]
     top: Node | None = None
 
     def holds(self, value: int) -> bool:
         return any(point.holds(value) for point in self.points)
 
     def on(self, die: Node) -> Node:
-        tests: list[Node] = [apply(point.op, die, Const(point.value)) for point in self.points]
+        tests: list[Node] = [apply(point.op, die, point.target) for point in self.points]
         return reduce(lambda a, b: If(a, ONE, b), [*tests, *([apply("=", die, self.top)] if self.top else [])])
 
     def __str__(self) -> str:
@@ -69,7 +67,7 @@ class Pool:
         """Apply everything but the count, which comes last wherever it is written."""
         explosions = [modifier for modifier in modifiers if modifier.kind in _EXPLODING]
         if explosions[1:]:
-            raise DiceError("one term cannot have two explosions", explosions[1].span, "use one point, such as !>=5")
+            raise DiceError("one term cannot have two explosions", explosions[1].span, self._as_one(explosions))
         if self.dialect == "foundry":
             self._check_clamps(modifiers)
         steps = [modifier for modifier in modifiers if modifier.kind not in ("count", "fail")]
@@ -88,6 +86,17 @@ class Pool:
             else:
                 self.keep(step)
             del steps[:together]
+
+    def _as_one(self, explosions: Sequence[Modifier]) -> str:
+        """The offer of one explosion on the faces that these name, if one point covers just those."""
+        first, *others = explosions
+        faces = {face for face in self.faces for step in explosions if step.point and step.point.holds(face)}
+        if faces and all(step.point and step.kind == first.kind for step in explosions):
+            for point in (Point(">=", min(faces)), Point("<=", max(faces))):
+                if faces == set(filter(point.holds, self.faces)):
+                    merged = Edit(first.span, f"{first.spelling}{point.op}{point.value}")
+                    return offer("to explode on all of these", merged, *[Edit(step.span, "") for step in others])
+        return "keep one of them; a mechanic file or Troll can say more"
 
     def _one_condition(self, first: Modifier, second: Modifier) -> bool:
         return first.kind == second.kind and (self.dialect != "foundry" or first.spelling == second.spelling == "ro")
@@ -117,27 +126,33 @@ class Pool:
             elif any(map(point.holds, self.values)):
                 condition.points.append(point)
             else:
-                hint = f"to compare the total, add spaces: {self._total_spelling(step)}"
-                if step.kind == "fail" or step.kind.startswith("reroll"):
-                    hint = "name a value that the die can show"
+                hint = self._as_total(step) or "name a value that the die can show"
                 raise DiceError(f"no die of {self.name} can be {point} here", step.span, hint)
         return condition
 
-    def _total_spelling(self, step: Modifier) -> str:
-        term = self.span.text[
-            self.span.start : step.span.start + (len(step.spelling) if step.spelling in EXPLOSIONS else 0)
-        ]
-        return f"{term} {step.point.op} {step.point.value}" if step.point else f"{term} >= 10"
+    def _as_total(self, step: Modifier) -> str:
+        """The offer to make a count's or an explosion's point a comparison of the total."""
+        op = step.op_span
+        if op is None or not (step.kind == "count" or step.kind in _EXPLODING):
+            return ""
+        target = step.span._replace(start=op.end).quoted
+        if (step.spelling, op.quoted) == ("!", "="):
+            return offer("for not equal", Edit(step.span, ""), after(self.span, f" != {target}"))
+        removed = step.span if step.kind == "count" else step.span._replace(start=op.start)
+        return offer("to compare the total", Edit(removed, ""), after(self.span, f" {op.quoted} {target}"))
 
-    def _throws(self, condition: Condition, step: Modifier, value: Node = _THROW) -> Node:
+    def _throws(self, condition: Condition, steps: Sequence[Modifier], value: Node = _THROW) -> Node:
         """One more throw, and whether it is the last."""
         if all(map(condition.holds, self.faces)) and not condition.top:
-            raise DiceError(f"this would never stop: every face of {self.name} matches", step.span, _STOP_HINT)
+            verb, once = ("explode", "xo") if steps[0].kind in _EXPLODING else ("reroll", "ro")
+            names = [step.span._replace(end=step.span.start + len(step.spelling)) for step in steps]
+            hint = either("leave some face out", offer(f"to {verb} only once", *[Edit(name, once) for name in names]))
+            raise DiceError(f"this would never stop: every face of {self.name} matches", steps[0].span, hint)
         return Let(_THROW.name, self.die, apply("record", If(condition.on(_THROW), ZERO, ONE), value))
 
     def _reroll(self, steps: Sequence[Modifier]) -> None:
         condition, once = self._condition(steps, Const(self.lowest)), steps[0].kind == "reroll once"
-        again = self.die if once else t.Until(self._throws(condition, steps[0]), span=self.span)
+        again = self.die if once else t.Until(self._throws(condition, steps), span=self.span)
         others = {face for face in self.faces if once or not condition.holds(face)}
         self.values = {value for value in self.values if not condition.holds(value)} | others
         self.words.append(f"reroll any die that is {condition}" + (" (once)" if once else " until it is not"))
@@ -150,13 +165,14 @@ class Pool:
             self._each(rerolled)
 
     def _explode(self, step: Modifier, modifiers: Sequence[Modifier]) -> None:
+        rerolled_too = self.dialect == "roll20" and not self.fresh
         if self.dialect == "roll20" and isinstance(self.node, t.Many):  # there the added dice are rerolled too
             self.die, self.faces, self.fresh = self.node.body, set(self.values), True
         condition, kind = self._condition([step], self.top), step.kind
         loss, adds = int("penetrate" in kind), "compound" in kind
         extra: Node = self.die
         if kind != "explode once":
-            throws = self._throws(condition, step, apply("add", _THROW, Const(-1)) if loss else _THROW)
+            throws = self._throws(condition, [step], apply("add", _THROW, Const(-1)) if loss else _THROW)
             extra = t.Loop(throws, t.ADD if adds else t.UNION, 0 if self.fresh and not loss else 1, span=self.span)
         if isinstance(extra, t.Loop) and not extra.made:
             self._rolling(extra)
@@ -169,10 +185,13 @@ class Pool:
             self.values, self.most = self.values | {face - loss for face in self.faces}, float("inf")
             when = "once for each die that" if kind == "explode once" else "whenever a die"
             self.words.append(f"roll an extra die{' worth 1 less' if loss else ''} {when} is {condition}")
+        if rerolled_too:
+            self.words.append("reroll each extra throw in the same way")
 
     def _chains(self, condition: Condition, loss: int, modifiers: Sequence[Modifier]) -> set[int]:
         """The values that a compounded die can have, as far as any point could tell them apart."""
-        far = max([abs(m.point.value) for m in modifiers if m.point], default=0) + 2 * max(map(abs, self.faces)) + 1
+        marks = [abs(mark) for m in modifiers if m.point for mark in m.point.marks if abs(mark) < 1e60]
+        far = int(max(marks, default=0)) + 2 * max(map(abs, self.faces)) + 1
         if condition.top or max(self.faces) - min(self.faces) > _EVERY_FACE or far * len(self.faces) > 200_000:
             return sample(min(self.values) if min(self.faces) >= loss else -far, far, modifiers)
         going = [value for value in self.values if condition.holds(value)]
@@ -208,19 +227,20 @@ class Pool:
             return None
         (count,) = counts
         if count.spelling == "cs" and self.dialect == "notation" and self.most == 1:
-            hint = "use --lang roll20 to ignore it, or compare with spaces: 1d20 >= 19"
+            hint = either("add --lang roll20 to ignore it", "add --lang foundry to score 1 if the die matches")
             raise DiceError("on one die, 'cs' may be meant as Roll20's mark for a critical", count.span, hint)
         success = self._condition(counts, self.top)
-        if not count.spelling and all(map(success.holds, self.values)):
-            hint = f"to compare the total, add spaces: {self._total_spelling(count)}"
-            raise DiceError(f"every die of {self.name} is {success}, so there is nothing to count", count.span, hint)
+        if not count.spelling and isinstance(count.point, Point) and all(map(success.holds, self.values)):
+            message = f"every die of {self.name} is {success}, so there is nothing to count"
+            raise DiceError(message, count.span, self._as_total(count))
         self.words.append(f"count those that are {success}" if self.most > 1 else f"score 1 if it is {success}")
         if not fails:
             return success.on
         failure = self._condition(fails, ZERO)
         both = [value for value in self.values if success.holds(value) and failure.holds(value)]
         if both:
-            raise DiceError(f"a {min(both)} would be both a success and a failure", fails[0].span, "as in 4d6>=4f<=3")
+            hint = "change one of the two points, so that they do not overlap"
+            raise DiceError(f"a {min(both)} would be both a success and a failure", fails[0].span, hint)
         self.words.append(f"take off 1 for each that is {failure}")
         return lambda die: apply("add", success.on(die), apply("neg", failure.on(die)))
 

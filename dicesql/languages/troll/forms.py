@@ -13,6 +13,11 @@ from dicesql.languages.reading import open_terms
 TEXT_OPS = {"||": "beside", "|>": "above_left", "<|": "above_right", "<>": "above_centre"}
 FILTERS = ("=", "=/=", "<", ">", "<=", ">=")
 MEASURES = ("sum", "count", "min", "max", "minimal", "maximal", "median", "different")
+ARITHMETIC = (  # the kinds of token that a sum may be made of, brackets aside
+    *("name", "integer", "d", "z", "#", "+", "-", "*", "/", "mod", "~"),
+    *(*MEASURES, "sgn", "choose", "largest", "least", "call", "%1", "%2"),
+)
+CHECKED = Var("%checked")  # an operand, while it is checked to be one number
 
 
 def number(node: Node) -> Node:

@@ -8,11 +8,14 @@ from fractions import Fraction
 from dicesql.core import tree as t
 from dicesql.core.errors import DiceError, Span, nearest
 from dicesql.core.limits import Limits
+from dicesql.core.operators import NOT_A_COLLECTION
 from dicesql.core.tree import Const, Function, Node, Var, apply
 from dicesql.core.values import Value
-from dicesql.languages.reading import check_nesting, whole_number
-from dicesql.languages.troll import forms
-from dicesql.languages.troll.tokens import RESERVED, Token, tokens
+from dicesql.languages.hints import Edit, around, offer
+from dicesql.languages.reading import Parameter, check_nesting, whole_number
+from dicesql.languages.troll import forms, slips
+from dicesql.languages.troll.operands import Checker, Comparison
+from dicesql.languages.troll.tokens import Token, tokens
 
 # For each infix operator: how tightly it binds, and the loosest level that its right operand takes in.
 _INFIX = dict.fromkeys(forms.TEXT_OPS, (2, 2)) | {"..": (3, 4), "@": (5, 5), "&": (5, 5), "+": (6, 7), "-": (6, 7)}
@@ -20,11 +23,6 @@ _INFIX |= dict.fromkeys(("drop", "keep", "pick", "--"), (4, 5)) | dict.fromkeys(
 _INFIX |= dict.fromkeys(forms.FILTERS, (10, 10)) | {"'": (9, 11), "#": (11, 11), "d": (12, 11), "z": (12, 11)}
 _WORDY = 10
 _PREFIX = dict.fromkeys((*forms.MEASURES, "choose", "sgn", "!", "'", "%1", "%2"), _WORDY) | {"-": 9, "d": 13, "z": 13}
-_SLIPS = {
-    ("for", "each"): "foreach is one word",
-    ("=", "="): "write = to test for equality",
-    ("!", "="): "write =/= for not equal",
-}
 _HEADER = ("name", "(", ",")  # what a declaration has before its closing bracket
 _UNARY_PARTS = ("-", "d", "z", "sum", "count", "min", "max", "minimal", "maximal", "choose", "different", "sgn")
 
@@ -36,19 +34,21 @@ def parse(
     return _Parser(tokens(source, origin), params, used, limits, space).program()
 
 
-def parameter_names(source: str, origin: str) -> list[str]:
+def parse_program(
+    source: str, params: Mapping[str, Node], used: set[str], limits: Limits, origin: str
+) -> tuple[Node, dict[str, Function], tuple[str, ...]]:
+    """As `parse`, and the notes on how it was read."""
+    parser = _Parser(tokens(source, origin), params, used, limits, "")
+    return *parser.program(), tuple(dict.fromkeys(parser.checker.notes))
+
+
+def parameters_in(source: str, origin: str) -> list[Parameter]:
     """The variables that the main expression reads without binding them."""
     found, used = tokens(source, origin), set[str]()
     names = list(dict.fromkeys(token.text for token in found if token.kind == "name"))
-    _Parser(found, dict.fromkeys(names, t.ZERO), used, Limits(nesting=2_000), "").program()
-    return [name for name in names if name in used]
-
-
-def is_troll(source: str, limits: Limits) -> bool:
-    try:
-        return not any(isinstance(node, t.Fail) for node in t.walk(parse(source, {}, set(), limits)[0]))
-    except DiceError:
-        return False
+    parser = _Parser(found, dict.fromkeys(names, t.ZERO), used, Limits(nesting=2_000), "")
+    parser.program()
+    return [Parameter(name, has_default=name not in parser.required) for name in names if name in used]
 
 
 class _Parser:
@@ -59,6 +59,10 @@ class _Parser:
         self.at = self.depth = 0
         self.scope: dict[str, str] = {}
         self.in_function = False
+        self.first = 0  # token of the function body or main expression that is being read
+        self.required: set[str] = set()  # the parameters that are read with no ~ default
+        self.comparisons: dict[Span | None, Comparison] = {}
+        self.checker = Checker(found, self.comparisons)
         self.functions: dict[str, Function] = {}
         self.arities: dict[str, int] = {}
         for index, token in enumerate(found[:-1]):  # a function may be called before it is declared
@@ -85,23 +89,7 @@ class _Parser:
         return found
 
     def unexpected(self, wanted: str) -> DiceError:
-        token, before = self.next, self.tokens[max(self.at - 1, 0)]
-        if token.kind == "end":
-            hint = "leave out the last ;" if before.kind == ";" else ""
-            return DiceError(f"the program ends too soon: {wanted} should follow", token.span, hint)
-        hint = nearest(before.text, RESERVED, 0.75) if before.kind == "name" and len(before.text) > 2 else ""
-        if before.kind == "name" and token.kind == "integer" and before.span.end == token.span.start:
-            hint = "a name is made of letters only; for dice with a variable, add spaces: N d6"
-        elif ":=" in (token.kind, self.tokens[self.at + 1].kind) or (wanted == "a name" and token.text in RESERVED):
-            word = before.text if token.kind == ":=" else token.text
-            hint = f"'{word}' is a reserved word, so choose another name" if word in RESERVED else hint
-        elif (before.text, token.text) in _SLIPS or (token.text, self.tokens[self.at + 1].text) in _SLIPS:
-            hint = _SLIPS.get((before.text, token.text)) or _SLIPS[token.text, self.tokens[self.at + 1].text]
-        elif token.kind == "fraction":
-            hint = "Troll has whole numbers only; a fraction may only follow ?"
-        elif token.kind == ";":
-            hint = "a ; only ends a binding, as in x := d6; x + 1"
-        return DiceError(f"unexpected '{token.text}' where {wanted} should be", token.span, hint)
+        return slips.unexpected(self.tokens, self.at, wanted, self.first)
 
     def since(self, start: int) -> Span:
         first = self.tokens[start].span
@@ -116,11 +104,17 @@ class _Parser:
                 "a main expression that begins with d, z, - or ' is read as part of the function before it: bracket it"
             )
             raise DiceError("the program has no main expression", self.next.span, hint)
-        main = self.expression()
+        main = self.whole_expression()
         self.declarations()
         if self.next.kind != "end":
             raise self.unexpected("an operator or the end")
         return main, self.functions
+
+    def whole_expression(self) -> Node:
+        """A function's body, or the main expression."""
+        if self.next.text not in ("and", "or"):  # these were meant to go on with the body before them
+            self.first = self.at
+        return self.checker.checked(self.expression(), range(self.first, self.at))
 
     def declarations(self) -> None:
         self.in_function = True
@@ -141,7 +135,7 @@ class _Parser:
         self.expect(")")
         self.expect("=")
         self.scope = {param: param for param in params}
-        body, self.scope = self.expression(), {}
+        body, self.scope = self.whole_expression(), {}
         return {name: Function(tuple(params), body)}
 
     def compositional(self, name: str, start: int) -> dict[str, Function]:
@@ -166,9 +160,11 @@ class _Parser:
         check_nesting(self.depth, self.limits, self.next.span)
         left = self.operand()
         while (op := self.next.kind) in _INFIX and _INFIX[op][0] >= level and op not in stops:
-            self.at += 1
+            where, self.at = self.at, self.at + 1
             right = self.expression(_INFIX[op][1])
             left = forms.infix(op, left, right, self.since(start))
+            if op in forms.FILTERS:
+                self.comparisons[left.span] = Comparison(start, where, self.at - 1)
             check_nesting(left.depth // 3, self.limits, left.span)
             if op == ".." == self.next.kind:
                 raise DiceError("ranges cannot be chained", self.next.span)
@@ -181,7 +177,8 @@ class _Parser:
             size = self.expression(1, ("d", "z", "-")) if token.kind not in _PREFIX else None
             operand = self.expression(_PREFIX.get(token.kind, _WORDY))
             if self.next.kind == "'" and _PREFIX.get(token.kind, _WORDY) == _WORDY:
-                raise DiceError("it is not clear what this ' repeats", self.next.span, "bracket the number before it")
+                hint = offer("to bracket the number of repeats", *around(self.since(start)))
+                raise DiceError("it is not clear what this ' repeats", self.next.span, hint)
             span = self.since(start)
             return (
                 forms.prefix(token.kind, operand, span)
@@ -189,7 +186,7 @@ class _Parser:
                 else forms.infix(token.kind, size, operand, span)
             )
         if self.accept("if"):
-            test = self.expression()
+            test = self.condition()
             self.expect("then")
             then = self.expression()
             self.expect("else")
@@ -201,6 +198,15 @@ class _Parser:
             self.expect("(")
             return self.call(name, self.listed(")"), self.since(start))
         return self.named(token) if self.accept("name") else self.atom()
+
+    def condition(self) -> Node:
+        """After an `if`. A text is an error there, so a || was meant as 'or'."""
+        start, test = self.at, self.expression()
+        if not (isinstance(test, t.Apply) and test.op == forms.TEXT_OPS["||"]):
+            return test
+        bars = next((index for index in range(start, self.at) if self.tokens[index].kind == "||"), None)
+        hint = "" if bars is None else slips.connectives(self.tokens, bars, start)
+        return t.Fail(NOT_A_COLLECTION, hint, span=test.span)
 
     def binding(self, name: str) -> tuple[str, Node]:
         """What follows, with `name` in scope. Its variable must not hide one that a parameter stands for."""
@@ -231,25 +237,20 @@ class _Parser:
             return Var(self.scope[name], span=token.span)
         if name in self.params and not self.in_function:
             self.used.add(name)
+            if default is None:
+                self.required.add(name)
             return self.params[name] if self.params[name].span else self._placed(self.params[name], token.span)
         if default is not None:
             return default
-        hint = (
-            nearest(name, [*self.scope, *self.params, *RESERVED], 0.7)
-            or f"add -p {name}=3, or bind it: {name} := 3; ..."
-        )
-        if name[0] in "dz" and name[1:] in (*self.scope, *self.params):
-            hint = f"add a space: {name[0]} {name[1:]}"
-        elif name[0] in "dz" and name[1:].isupper():
-            hint = "for Fate dice, write z2 - 1" if name == "dF" else f"for a die, add a space: {name[0]} {name[1:]}"
-        elif self.in_function:
-            hint = "a function sees only its own parameters"
+        hint = slips.unbound(self.tokens, start, [*self.scope, *self.params], self.in_function)
         return t.Fail(f"the variable '{name}' has no value", hint, span=token.span)
 
     def _placed(self, node: Node, span: Span) -> Node:
         return type(node)(*node.key[1:], span=span)
 
     def call(self, name: Token, args: list[Node], span: Span) -> Node:
+        if name.text == "sign" and "sign" not in self.arities and len(args) == 1:  # the one predefined function
+            return forms.prefix("sgn", args[0], span)
         if name.text not in self.arities:
             return t.Fail(f"no function '{name.text}' is declared", nearest(name.text, self.arities), span=name.span)
         if len(args) != self.arities[name.text]:
@@ -286,7 +287,8 @@ class _Parser:
         items = [] if token.kind == "{" and self.accept("}") else self.listed("}" if token.kind == "{" else "]")
         if token.kind == "[":
             if len(items) != 2:
-                raise DiceError("a pair has two parts", self.since(start), "for a collection, use braces: {1, 2, 3}")
+                braces = Edit(token.span, "{"), Edit(self.tokens[self.at - 1].span, "}")
+                raise DiceError("a pair has two parts", self.since(start), offer("for a collection in braces", *braces))
             return apply("record", *items, span=self.since(start))
         if len(items) <= 1:
             return items[0] if items else Const((), span=self.since(start))

@@ -10,6 +10,7 @@ from dicesql.core import tree as t
 from dicesql.core.errors import shorten
 from dicesql.core.operators import text_of
 from dicesql.languages.notation.modifiers import OP_WORDS
+from dicesql.languages.troll.forms import CHECKED
 
 _LONGEST = 300
 _JOINING = re.compile(r"[,;] | (plus|minus|times|divided|modulo|and|to|are|for|with|from|above|beside|rolls) ")
@@ -87,6 +88,8 @@ def _phrase(node: t.Node) -> str:
             )
         case t.Let("%choices", items):
             return f"one chosen from {_inner(items)}"
+        case t.Let(CHECKED.name, value):
+            return _phrase(value)
         case t.Let(name, value, body):
             return f"let {name} be {_phrase(value)}; {_phrase(body)}"
         case t.If(test, then, otherwise):

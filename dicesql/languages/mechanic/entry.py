@@ -1,0 +1,34 @@
+"""A whole mechanic file, as a program. Its SQL needs sqlglot, so the rest is imported only when one is read."""
+
+from __future__ import annotations
+
+import re
+
+from dicesql.core.errors import unknown
+from dicesql.core.program import Program
+from dicesql.languages.reading import Input, Parameter, unused
+
+_SECTION = re.compile(r"(?m)^[^\S\n]*\[(?:rolls|results)\][^\S\n]*(?:#|$)")
+
+
+def recognises(text: str) -> bool:
+    return _SECTION.search(text) is not None
+
+
+def parameters(text: str, origin: str) -> list[Parameter]:
+    from dicesql.languages.mechanic.file import read_mechanic
+
+    return [Parameter(name, has_default=True) for name in read_mechanic(text, origin).params]
+
+
+def read(source: Input) -> Program:
+    from dicesql.languages.mechanic.file import read_mechanic
+    from dicesql.languages.mechanic.lowering import lower
+
+    mechanic = read_mechanic(source.text, source.origin)
+    spellings = {name.lower(): name for name in mechanic.params}
+    for name in source.params:
+        if name.lower() not in spellings:
+            raise unknown("parameter", name, mechanic.params) if spellings else unused(name, [])
+    params = mechanic.params | {spellings[name.lower()]: value for name, value in source.params.items()}
+    return lower(mechanic, source.name, params, source.given, source.only, source.limits, source.type_of)

@@ -1,0 +1,123 @@
+"""Split notation, as people paste it, into the roll's own characters and what platforms and sheets put around them."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from dicesql.core.errors import Span
+from dicesql.languages.reading import Parameter
+
+_DAMAGE = "acid|bludgeoning|cold|fire|force|lightning|necrotic|piercing|poison|psychic|radiant|slashing|thunder|damage"
+_LABEL = r"\[[^\[\]]*\]"
+_COMMAND = re.compile(r"\s*(?:/r|/roll|/gmr|/gmroll|!r|!roll)\s", re.IGNORECASE)
+_INLINE_COMMENT = re.compile(rf"(?:{_LABEL}|(?!\]\]).)*+", re.DOTALL)
+_PIECE = re.compile(
+    rf"""(?P<OPENING>\[\[)
+    |(?P<CLOSING>\]\](?:\{{[^{{}}]*\}})?)
+    |(?P<LABEL>{_LABEL})
+    |(?P<TRACKER>&\{{tracker[^{{}}]*\}})
+    |(?P<COMMENT>\#)
+    |(?P<PARAMETER>@\{{\s*+[^{{}}]+\}}|@[^\W\d]\w*(?:\.\w+)*)
+    |(?P<PROMPT>\?\{{(?:[^{{}}]|\{{[^{{}}]*\}})*+\}})
+    |(?P<DAMAGE_TYPE>(?<![a-z])(?:{_DAMAGE})(?![a-z]))
+    |(?P<CHARACTER>.)""",
+    re.VERBOSE | re.DOTALL | re.IGNORECASE,
+)
+
+
+class Kind(Enum):
+    COMMAND = auto()  # /r
+    OPENING = auto()  # [[
+    CLOSING = auto()  # ]], with any {caption}
+    LABEL = auto()  # [fire]
+    TRACKER = auto()  # &{tracker}
+    COMMENT = auto()  # from a #
+    PARAMETER = auto()  # @name or @{name}
+    PROMPT = auto()  # ?{name|default}
+    DAMAGE_TYPE = auto()  # fire
+    CHARACTER = auto()
+
+
+class Choice(NamedTuple):
+    label: str  # empty if it has none
+    value: Span
+
+
+class Prompt(NamedTuple):
+    """Roll20's `?{Bonus|2}`, or its menu `?{Weapon|Axe,d12|Maul,2d6}`. The first choice is the default."""
+
+    name: str
+    choices: list[Choice]
+
+
+def pieces(within: Span) -> Iterator[tuple[Kind, Span]]:
+    text, position, end, origin = within
+    inline, may_be_command = 0, True
+    while position < end:
+        if may_be_command and (found := _COMMAND.match(text, position, end)):
+            kind = Kind.COMMAND
+        else:
+            found = _PIECE.match(text, position, end)
+            assert found and found.lastgroup
+            kind = Kind[found.lastgroup]
+        start, position = found.span()
+        if kind is Kind.COMMENT:
+            comment = _INLINE_COMMENT.match(text, start, end) if inline > 0 else None
+            position = comment.end() if comment else end
+        inline += 1 if kind is Kind.OPENING else -1 if kind is Kind.CLOSING else 0
+        may_be_command = kind is Kind.OPENING
+        yield kind, Span(text, start, position, origin)
+
+
+def name_of(parameter: Span) -> str:
+    return parameter.quoted[1:].strip("{}").strip()
+
+
+def name_key(name: str) -> str:
+    """Names match whatever their case, and however their accents are encoded."""
+    return unicodedata.normalize("NFC", name).lower()
+
+
+def prompt_of(prompt: Span) -> Prompt:
+    name, *options = _split(prompt._replace(start=prompt.start + len("?{"), end=prompt.end - len("}")), "|")
+    choices = []
+    for option in options:
+        first, *rest = _split(option, ",")
+        labelled = len(options) > 1 and rest
+        choices.append(
+            Choice(first.quoted.strip(), option._replace(start=rest[0].start)) if labelled else Choice("", option)
+        )
+    return Prompt(name.quoted.strip(), choices)
+
+
+def _split(span: Span, separator: str) -> list[Span]:
+    """At each separator outside brackets."""
+    parts, depth, start = [], 0, span.start
+    for index, character in enumerate(span.quoted, span.start):
+        depth += (character in "([{") - (character in ")]}")
+        if character == separator and depth <= 0:
+            parts.append(span._replace(start=start, end=index))
+            start = index + 1
+    return [*parts, span._replace(start=start)]
+
+
+def parameters_in(source: str) -> list[Parameter]:
+    found: dict[str, Parameter] = {}
+    for parameter in _parameters(Span(source, 0, len(source))):
+        found.setdefault(name_key(parameter.name), parameter)
+    return list(found.values())
+
+
+def _parameters(within: Span) -> Iterator[Parameter]:
+    for kind, span in pieces(within):
+        if kind is Kind.PARAMETER:
+            yield Parameter(name_of(span), has_default=False)
+        elif kind is Kind.PROMPT:
+            name, choices = prompt_of(span)
+            yield Parameter(name, has_default=bool(choices))
+            for choice in choices:
+                yield from _parameters(choice.value)

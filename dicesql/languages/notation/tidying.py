@@ -1,0 +1,187 @@
+"""Reduce pasted notation to the roll itself: lower case, plain symbols, no labels, and the parameters filled in."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Mapping
+from fractions import Fraction
+
+from dicesql.core.errors import DiceError, Span, nearest, shorten, unknown
+from dicesql.core.limits import Limits
+from dicesql.core.program import Param
+from dicesql.core.tree import Var
+from dicesql.languages.hints import Edit, either, offer, through
+from dicesql.languages.notation.pasted import Choice, Kind, name_key, name_of, pieces, prompt_of
+from dicesql.languages.reading import as_param, check_size, fraction_in
+
+NUMBER, VALUE = "\x80", "\x81"  # stand for a parameter: a whole number; a fraction or an earlier roll
+_SPELLINGS = {"−": "-", "–": "-", "×": "*", "÷": "/", "≥": ">=", "≤": "<=", "\u200b": " ", "\ufeff": " "}
+_POINT_LABEL = re.compile(r"\[\s*(?:[<>=≤≥]{1,2}\s*(?:[-−]?[0-9]+|@\S+?)|[-−]?[0-9]+)(?:\s*,\s*[-−]?[0-9]+)*\s*\]")
+_COUNT = re.compile(rf" *(?:[0-9]+|{NUMBER}|\(.*\)) *")
+_DICE = r"[dz] *[0-9%{(@]|df(?![a-z])|@|\?0\."
+_BEFORE_DICE = r"[\s0-9(){},+\-*/<>=]|sum|count|largest|least|m(?:in|ax)|floor|ceil|round|abs|if|[a-z]+ *:="
+_REPEATED_ROLL = re.compile(rf"#(?:{_BEFORE_DICE})*+(?:{_DICE})", re.IGNORECASE)
+_ENDS_IN_A_WORD = re.compile(r"\s[^\W\d]{3,}+\W*+$")
+_PLAIN_REPEAT = re.compile(r"(?:d?[0-9]+|\(d[0-9]+\)) *# *[0-9]*d[0-9]+\s*")
+_OPERAND_AHEAD = re.compile(r"\s*(?:[0-9(@]|d[0-9%f{(@])", re.IGNORECASE)
+_NAME_THEN_DICE = re.compile(r"(.{1,60}?)(?<!_)d[0-9][a-z0-9]*")
+
+
+class Tidied:
+    """The `characters` of a roll, each with its place in what the user wrote."""
+
+    def __init__(self, source: Span, params: Mapping[str, Param | Var], used: set[str], limits: Limits) -> None:
+        self.characters: list[str] = []
+        self.places: list[Span] = []
+        self.values: dict[int, int | Fraction | Var] = {}  # of each NUMBER and VALUE, by position
+        self.point_labels: dict[int, Span] = {}  # labels such as [<4], by the position at which they vanished
+        self.defaults: dict[str, Param] = {}  # of the prompts that were given no value
+        self.marks: list[tuple[Kind, Span]] = []  # what shows that the roll was written for a platform
+        self._source, self._params, self._used, self._limits = source, params, used, limits
+        self._choices: dict[str, list[Choice]] = {}
+        self._in_prompt = False
+        self._last = "("  # character, spaces aside
+        self._add(source)
+
+    def _put(self, characters: str, place: Span) -> None:
+        self.characters += characters
+        self.places += [place] * len(characters)
+        self._last = characters.strip()[-1:] or self._last
+
+    def _add(self, within: Span) -> None:
+        starts = [len(self.characters)]  # of the roll, and of each inline roll that is open
+        for kind, span in pieces(within):
+            if kind in (Kind.COMMAND, Kind.OPENING, Kind.TRACKER, Kind.PROMPT):
+                self.marks.append((kind, span))
+            match kind:
+                case Kind.CHARACTER:
+                    self._put(_plain(span.quoted), span)
+                case Kind.OPENING:
+                    self._put("(", span)
+                    starts.append(len(self.characters))
+                case Kind.CLOSING:
+                    self._put(")", span)
+                    starts = starts[:-1] or starts
+                case Kind.PARAMETER:
+                    self._parameter(span)
+                case Kind.PROMPT:
+                    self._prompt(span)
+                case Kind.COMMENT:
+                    self._check_comment(span, starts[-1])
+                case Kind.DAMAGE_TYPE if not self._beside_operand(span):  # in d20 - damage + 3 it is no label
+                    for index, letter in enumerate(span.quoted, span.start):
+                        self._put(_plain(letter), span._replace(start=index, end=index + 1))
+                case Kind.LABEL | Kind.DAMAGE_TYPE | Kind.TRACKER:
+                    self._label(span)
+
+    def _beside_operand(self, word: Span) -> bool:
+        return self._last not in "+-*/<>=({," or bool(_OPERAND_AHEAD.match(word.text, word.end))
+
+    def _label(self, label: Span) -> None:
+        if _POINT_LABEL.fullmatch(label.quoted):
+            self.point_labels[len(self.characters)] = label
+        if self.characters and self.characters[-1].isdigit() and label.text[label.end : label.end + 1].isdigit():
+            self._put(" ", label)  # a label between two numbers must not join them
+
+    def _check_comment(self, comment: Span, roll_start: int) -> None:
+        written = self.characters[roll_start:]
+        if not written or not _REPEATED_ROLL.match(comment.quoted):
+            return
+        is_unspaced = written[-1].isdigit() and not comment.quoted[1].isspace()  # as in d4#d6
+        if (is_unspaced and not _ENDS_IN_A_WORD.search(comment.quoted)) or _COUNT.fullmatch("".join(written)):
+            sign = comment._replace(end=comment.start + 1)
+            repeat = Edit(through(self.places[roll_start], sign), "")
+            in_troll = "for all of them together, add --lang troll" if _PLAIN_REPEAT.fullmatch(comment.text) else ""
+            hint = either(offer("for the odds of each roll", repeat), in_troll or "if it is a comment, leave it out")
+            raise DiceError("this # repeats a roll in Troll and in some bots, so it is not a comment", sign, hint)
+
+    def _given(self, name: str, place: Span) -> Param | Var | None:
+        if place.origin != self._source.origin:
+            raise DiceError("the value of this parameter may not use another parameter", place)
+        alike = (given for given in self._params if name_key(given) == name_key(name))
+        known = name if name in self._params else next(alike, None)
+        if known is None:
+            return None
+        self._used.add(known)
+        return self._params[known]
+
+    def _parameter(self, place: Span) -> None:
+        name = name_of(place)
+        value = self._given(name, place)
+        if value is None:
+            raise self._missing(name, place)
+        self._fill(name, value, place)
+
+    def _prompt(self, place: Span) -> None:
+        if self._in_prompt:
+            raise DiceError("a prompt inside a prompt is not supported", place)
+        name, own_choices = prompt_of(place)
+        choices = self._choices.setdefault(name_key(name), own_choices)  # as in Roll20, a question is asked once
+        value = self._given(name, place)
+        chosen = _chosen(choices, value, place)
+        if chosen is None and value is not None:
+            return self._fill(name, value, place)
+        if chosen is None or not chosen.value.quoted.strip():
+            raise self._missing(name, place)
+        answer = as_param(name, chosen.value.quoted)
+        if value is None and choices is own_choices:
+            self.defaults[name] = chosen.label or answer
+        self._in_prompt = True
+        self._fill(name, answer, place, chosen.value)
+        self._in_prompt = False
+
+    def _fill(self, name: str, value: Param | Var, place: Span, written: Span | None = None) -> None:
+        """Put a value in. `written` is its place, if it stands in the source itself."""
+        if isinstance(value, int):
+            self.values[len(self.characters)] = value
+            return self._put(NUMBER, place)
+        self._put("(", place)
+        start, ready = len(self.characters), value if isinstance(value, Var) else fraction_in(value)
+        if ready is not None:
+            self.values[start] = ready
+            self._put(VALUE, place)
+        else:
+            assert isinstance(value, str)
+            self._add(written or Span(value, 0, len(value), f"the parameter '{shorten(name)}'"))
+            check_size(self.characters, self._limits)
+        if not _is_one_roll(self.characters[start:]):
+            raise DiceError(f"the value '{shorten(str(value))}' of '{shorten(name)}' is not one roll", place)
+        self._put(")", place)
+
+    def _missing(self, name: str, place: Span) -> DiceError:
+        hint = nearest(name, self._params) or f"add -p {shlex.quote(f'{shorten(name)}=3')}"
+        if place.quoted == f"@{name}":  # with no braces, the name may have been cut short or have run on
+            rest, then_dice = place.text[place.start + 1 :].lower(), _NAME_THEN_DICE.fullmatch(name)
+            names = [given for given in self._params if rest.startswith(given.lower())]
+            if meant := max(names, key=len, default=then_dice[1] if then_dice else ""):
+                braced = Edit(place._replace(end=place.start + 1 + len(meant)), f"@{{{meant}}}")
+                hint = offer(f"if the name is '{meant}'", braced)
+        return DiceError(f"the parameter '{shorten(name)}' has no value", place, hint)
+
+
+def _chosen(choices: list[Choice], value: Param | Var | None, place: Span) -> Choice | None:
+    """The default, or the entry of a menu that the value names. Any other value stands for itself."""
+    if value is None:
+        return choices[0] if choices else None
+    labelled = {name_key(choice.label): choice for choice in choices if choice.label}
+    chosen = labelled.get(name_key(str(value)))
+    if labelled and chosen is None and isinstance(value, str) and len(value) > 2 and value.replace(" ", "").isalpha():
+        raise unknown("choice", value, [choice.label for choice in labelled.values()], place)
+    return chosen
+
+
+def _plain(character: str) -> str:
+    if character.isspace():
+        return " "
+    return character.lower() if character.isascii() else _SPELLINGS.get(character, "?")
+
+
+def _is_one_roll(characters: list[str]) -> bool:
+    """Whether brackets around it would hold all of it, as one member."""
+    depth = 0
+    for character in characters:
+        depth += (character in "({") - (character in ")}")
+        if depth < 0 or (depth == 0 and character == ","):
+            return False
+    return depth == 0
