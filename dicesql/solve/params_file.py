@@ -94,7 +94,7 @@ def _table(text: str, names: Sequence[str], given: Sequence[str], file: str) -> 
         return len(keys.intersection(map(_key, cells)))
 
     def nearly_named(cells: list[str]) -> int:
-        if any(cell[:1].isdigit() for cell in cells):  # a row of data, such as: Armoured ogre,5
+        if re.search(r"\b[0-9]", " ".join(cells)):  # a row of data, such as: Armoured ogre,5
             return 0
         return sum(_looks_meant_for(cell, name) for cell in cells for name in unset)
 
