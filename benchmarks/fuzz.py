@@ -81,7 +81,7 @@ def targets(chance: random.Random, file: Path) -> dict[str, tuple[Callable[[], s
         file.write_text(text, encoding="utf-8")
         return use(file)
 
-    files = [*map(catalogue.text, catalogue.names()), (TESTS / "fixtures/format_1.toml").read_text(encoding="utf-8")]
+    files = [*map(catalogue.show, catalogue.names()), (TESTS / "fixtures/format_1.toml").read_text(encoding="utf-8")]
     dialects = [None, "notation", "roll20", "foundry"]
     return {
         "notation": (Damage(chance, cases("notation")), lambda text: text == "-" or use(text, chance.choice(dialects))),

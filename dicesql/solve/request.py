@@ -51,7 +51,7 @@ class Request:
 
     @with_room_to_recurse
     def read(self, session: Session, source: sources.Source, params: Params | None) -> Program:
-        if source.language == "mechanic":  # whose parameters are the same in any case
+        if source.mechanic:  # whose parameters are the same in any case
             for name, times in Counter(str(name).lower() for name in params or {}).items():
                 if times > 1:
                     raise DiceError(f"the parameter '{shorten(name)}' is given twice", hint="give it once")
