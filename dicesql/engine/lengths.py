@@ -27,7 +27,10 @@ _PADDED = {"text, size, filler": _number("size")}
 _RESIZED = {"items, size": _number("size"), "items, size, filler": _number("size")}
 # For each function and each of its lists of parameters, the length of what it gives. `size` is what sets that length.
 _LENGTHS = {
-    "repeat": {"items, size": f"len(items) * {_number('size')}"},
+    "repeat": {
+        "items, size": f"len(items) * {_number('size')}",
+        "items BLOB, size": f"octet_length(items) * {_number('size')}",
+    },
     "range": _SERIES,
     "generate_series": _SERIES,
     "lpad": _PADDED,
@@ -52,7 +55,8 @@ def checking_macros(refusal: str) -> str:
     for name, lengths in _LENGTHS.items():
         overloads = []
         for parameters, length in lengths.items():
-            arguments = parameters.replace("size", f"CASE WHEN {length} > {LONGEST} THEN {refusal} ELSE size END")
+            checked = f"CASE WHEN {length} > {LONGEST} THEN {refusal} ELSE size END"
+            arguments = parameters.replace(" BLOB", "").replace("size", checked)
             overloads.append(f"({parameters}) AS system.main.{name}({arguments})")
         statements.append(f"CREATE TEMP MACRO {name}{', '.join(overloads)}")
     return ";\n".join(statements)
