@@ -21,7 +21,7 @@ from dicesql.cli import execute, group
 
 ROOT = Path(__file__).parent.parent
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-LINKED = sorted({*MANUAL, *ROOT.glob("*.md"), *ROOT.glob("reports/*.md"), *ROOT.glob("benchmarks/*.md")})
+LINKED = sorted({*MANUAL, *ROOT.glob("*.md"), *ROOT.glob("reports/*.md"), *ROOT.glob("sql/*.md")})
 BLOCK = re.compile(r"^ *(?P<fence>`{3,})(?P<info>[^`\n]*)\n(?P<body>.*?)^ *(?P=fence) *$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"""\]\(([^)\s]+)(?: "[^"]*")?\)|\b(?:src|href|srcset)="([^"]+)"|^\[[^\]]+\]: +(\S+)""", re.MULTILINE)
 

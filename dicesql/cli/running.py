@@ -20,7 +20,9 @@ from dicesql.display.sweep_pages import figures_page, sweep_page
 from dicesql.results.grid import Grid
 from dicesql.solve import sweeping
 from dicesql.solve.grids import values_in
+from dicesql.solve.request import Wanted
 
+_TARGETS = ("at_least", "at_most", "exactly", "chance")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,40}/[1-9][0-9]{0,40}|[0-9]{0,40}\.?[0-9]{1,40})")
 
 figure_options = shared.together(
@@ -64,10 +66,17 @@ def _chance(text: str) -> Fraction:
 
 def figures_from(arguments: dict[str, Any], limits: Limits) -> list[Figure]:
     figures = [Figure("mean")] if arguments["mean"] else []
-    for kind in ("at_least", "at_most", "exactly", "chance"):
+    for kind in _TARGETS:
         values = [value for text in arguments[kind] for value in values_in(text, limits) or [text.strip()]]
         figures += [Figure(kind, _chance(str(value)) if kind == "chance" else _target(value)) for value in values]
     return figures
+
+
+def _wanted(arguments: dict[str, Any]) -> Wanted:
+    """JSON has the rows too, whatever figures are asked for."""
+    if not arguments["mean"] or any(arguments[option] for option in (*_TARGETS, "save")):
+        return Wanted.TABLE
+    return Wanted.MEAN_AND_TABLE if arguments["format"] == "json" else Wanted.MEAN
 
 
 def _page(found: Grid, figures: Sequence[Figure], style: Style) -> Page:
@@ -136,7 +145,8 @@ def run_command(source: str, params: dict[str, str], params_from: str | None, **
     SOURCE is a roll in notation or Troll, a name from `dicesql list`, a .toml, .t or .troll file,
     or - for standard input.
     """
-    _answer(lambda: sweeping.grid_of(source, params, params_from, **shared.options_from(arguments)), arguments)
+    wanted = _wanted(arguments)
+    _answer(lambda: sweeping.grid_of(source, params, params_from, wanted, **shared.options_from(arguments)), arguments)
 
 
 @click.command(

@@ -136,7 +136,12 @@ counting_options = together(
         help="How much of an endless roll may stay unlisted (1e-12).",
     ),
     click.option("--depth", type=int, metavar="N", help="Follow loops and calls for N rounds, as Troll does."),
-    click.option("--method", type=click.Choice(METHODS), default="auto", help="enumerate forces the plain cross join."),
+    click.option(
+        "--method",
+        type=click.Choice(METHODS),
+        default="auto",
+        help="enumerate forces the plain cross join, and convolve adds one die at a time.",
+    ),
     click.option("--float", "approximate", is_flag=True, help="Allow approximate weights, for very large rolls."),
 )
 params_from_option = click.option("--params-from", metavar="FILE", help="A CSV file with one setting a row.")

@@ -2,22 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Container, Iterable, Mapping
+from typing import TypeVar
 
-from dicesql.core.tree import Each, Let, Node, Var
+from dicesql.core.names import NO_NAMES, Name, Names, fresh
+from dicesql.core.node import Node
+from dicesql.core.tree import (
+    HOLE,
+    Apply,
+    Call,
+    Chain,
+    Const,
+    Die,
+    Each,
+    Function,
+    Functions,
+    Go,
+    If,
+    Keep,
+    Let,
+    Many,
+    Pick,
+    Stop,
+    Var,
+    walk,
+)
+from dicesql.core.values import Value
+
+_Binding = TypeVar("_Binding", Let, Each)
 
 
-def fresh(name: str, *taken: frozenset[str] | Mapping[str, object]) -> str:
-    """`name`, or a variant of it that is not taken."""
-    variant, number = name, 1
-    while any(variant in names for names in taken):
-        number += 1
-        variant = f"{name}'{number}"
-    return variant
-
-
-def renamed(node: Let | Each, taken: frozenset[str]) -> Any:
+def renamed(node: _Binding, taken: Container[Name]) -> _Binding:
     """The same binding under a name outside `taken`."""
     if node.name not in taken:
         return node
@@ -25,7 +40,7 @@ def renamed(node: Let | Each, taken: frozenset[str]) -> Any:
     return node.but(name=name, body=substitute(node.body, {node.name: Var(name)}))
 
 
-def substitute(node: Node, values: Mapping[str, Node]) -> Node:
+def substitute(node: Node, values: Mapping[Name, Node]) -> Node:
     """Replace free variables, renaming any binding that would capture one of the newcomers'."""
     if node.free.isdisjoint(values):
         return node
@@ -33,10 +48,62 @@ def substitute(node: Node, values: Mapping[str, Node]) -> Node:
         return values[node.name]
     if not node.binds:
         return node.with_children([substitute(child, values) for child in node.children])
-    if isinstance(node, Let | Each):
-        incoming = [values[name].free for name in node.body.free if name in values and name != node.name]
-        if any(node.name in names for names in incoming):
-            node = renamed(node, frozenset[str]().union(values, *incoming))
-    inner = {name: value for name, value in values.items() if name not in node.binds}
+    inner = {name: values[name] for name in node.children[-1].free if name in values and name not in node.binds}
+    incoming = NO_NAMES.union(*[value.free for value in inner.values()])
+    if not incoming.isdisjoint(node.binds):
+        node = _rebound(node, incoming.union(values))
     *outer, last = node.children
     return node.with_children([*[substitute(child, values) for child in outer], substitute(last, inner)])
+
+
+def _rebound(node: Node, taken: Names) -> Node:
+    if isinstance(node, Let):
+        return renamed(node, taken)
+    if isinstance(node, Each):
+        return renamed(node, taken)
+    if not isinstance(node, Chain):  # a Keep's FACE is meant to be captured
+        return node
+    params: list[Name] = []
+    for name in node.params:
+        params.append(fresh(name, taken, node.step.free, node.params, params))
+    step = substitute(node.step, dict(zip(node.params, map(Var, params), strict=True)))
+    return node.but(params=tuple(params), args=(*node.start, step))
+
+
+def with_constants(node: Node, names: Iterable[Name], values: Iterable[Value]) -> Node:
+    return substitute(node, dict(zip(names, map(Const, values), strict=True)))
+
+
+def definition(functions: Functions, call: Call) -> Function:
+    """The function that a call runs, with the call's measures moved into its body."""
+    params, body, composition = functions[call.function]
+    for measure in call.measures:
+        body = substitute(measure, {HOLE: body})
+    return Function(params, body, None if call.measures else composition)
+
+
+def callees(functions: Functions, name: Name) -> set[Name]:
+    """Every function that a call of this one may lead to."""
+    found: set[Name] = set()
+    pending = [name]
+    while pending:
+        called = {node.function for node in walk(functions[pending.pop()].body) if isinstance(node, Call)}
+        pending += called - found
+        found |= called
+    return found
+
+
+def evaluated_once(node: Node) -> int:
+    """How many of the first children are evaluated exactly once whenever the node is."""
+    if isinstance(
+        node, Apply | Call | Pick | Die | Go | Stop
+    ):  # not an Opaque, whose child may be the body of a lambda
+        return len(node.children)
+    if isinstance(node, Chain):
+        return len(node.start)
+    return int(isinstance(node, Let | If | Many | Each | Keep))
+
+
+def bound_names(node: Node) -> Names:
+    """Every name that is bound somewhere inside."""
+    return frozenset(name for part in walk(node) for name in part.binds)

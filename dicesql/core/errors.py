@@ -41,6 +41,10 @@ class LimitError(DiceError):
     """The input is sound, but answering it would pass a limit."""
 
 
+class NullResult(DiceError):
+    """A mechanic's result is NULL on some roll."""
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that a user's text cannot steer a terminal."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)

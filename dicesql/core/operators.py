@@ -1,30 +1,114 @@
-"""What each operation means on one set of known values: used to fold constants and to roll at random."""
+"""The table of operators, and what each means on one set of known values: to fold constants and to roll."""
 
 from __future__ import annotations
 
 import math
 import operator
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
 from fractions import Fraction
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 from dicesql.core.errors import DiceError, Span
 from dicesql.core.limits import too_large
-from dicesql.core.tree import Fold
+from dicesql.core.texts import above, beside, text_of
 from dicesql.core.values import LONGEST, Number, Record, Value, check_length, collection, elements, exact
 
-COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "=": operator.eq,
-    "!=": operator.ne,
+
+class Op(Enum):
+    """An operation that rolls nothing. Each has a meaning here, a range in `intervals.py` and SQL in the engine."""
+
+    __hash__ = object.__hash__  # Enum's own is Python code, and trees are hashed all the time
+
+    # Checks, which give their first argument or an error
+    NUMBER = "number"
+    COLLECTION = "collection"
+    AT_LEAST = "at_least"  # (x, least, message)
+    # Arithmetic
+    ADD = "add"
+    MUL = "mul"
+    NEG = "neg"
+    DIV = "div"  # exact
+    FLOORDIV = "floordiv"
+    MOD = "mod"
+    QUOTIENT = "quotient"  # FLOORDIV and MOD, of whole numbers that are known not to be negative
+    REMAINDER = "remainder"
+    POWER = "power"
+    ABS = "abs"
+    SGN = "sgn"
+    FLOOR = "floor"
+    # Comparisons, which give 1 or 0
+    LT = "<"
+    LE = "<="
+    GT = ">"
+    GE = ">="
+    EQ = "="
+    NE = "!="
+    SAME = "same"  # of values of any shape
+    # Making and measuring collections
+    UNION = "union"
+    RANGE = "range"
+    COPIES = "copies"  # (how many, of what)
+    MAX = "max"
+    MIN = "min"
+    SUM = "sum"
+    COUNT = "count"
+    MEDIAN = "median"
+    ITEM = "item"  # (collection, place from 1)
+    # Parts of a collection, which is the last argument but for MINUS
+    LARGEST = "largest"
+    LEAST = "least"
+    DROP_LARGEST = "drop_largest"
+    DROP_LEAST = "drop_least"
+    MAXIMAL = "maximal"
+    MINIMAL = "minimal"
+    DIFFERENT = "different"
+    WHERE_LT = "where<"  # (bar, collection): the elements x with bar < x
+    WHERE_LE = "where<="
+    WHERE_GT = "where>"
+    WHERE_GE = "where>="
+    WHERE_EQ = "where="
+    WHERE_NE = "where!="
+    KEEP = "keep"  # (chosen, collection)
+    DROP = "drop"
+    MINUS = "minus"  # (collection, what to take out)
+    # Records and texts
+    RECORD = "record"
+    FIELD = "field"
+    COMPONENT = "component"  # FIELD, of what may not be a pair
+    TEXT = "text"
+    BESIDE = "beside"
+    ABOVE_LEFT = "above_left"
+    ABOVE_CENTRE = "above_centre"
+    ABOVE_RIGHT = "above_right"
+
+
+COMPARISONS: Mapping[Op, Callable[[Any, Any], bool]] = {
+    Op.LT: operator.lt,
+    Op.LE: operator.le,
+    Op.GT: operator.gt,
+    Op.GE: operator.ge,
+    Op.EQ: operator.eq,
+    Op.NE: operator.ne,
 }
-WINDOWS = ("largest", "least", "drop_largest", "drop_least")
-STACKS = ("above_left", "above_right", "above_centre")
+# The comparison that each filter makes between its bar and an element.
+FILTERS = {
+    Op.WHERE_LT: Op.LT,
+    Op.WHERE_LE: Op.LE,
+    Op.WHERE_GT: Op.GT,
+    Op.WHERE_GE: Op.GE,
+    Op.WHERE_EQ: Op.EQ,
+    Op.WHERE_NE: Op.NE,
+}
+MIRRORED = {Op.LT: Op.GT, Op.LE: Op.GE, Op.GT: Op.LT, Op.GE: Op.LE, Op.EQ: Op.EQ, Op.NE: Op.NE}  # sides swapped
+SELECTIONS = frozenset({*FILTERS, Op.KEEP, Op.DROP})  # these test each element by itself
+WINDOWS = frozenset({Op.LARGEST, Op.LEAST, Op.DROP_LARGEST, Op.DROP_LEAST})  # these go by its rank
+ASSOCIATIVE = frozenset({Op.ADD, Op.UNION, Op.MAX, Op.MIN})  # in any order, and with any number of arguments
+STACKS = {Op.ABOVE_LEFT: 0, Op.ABOVE_CENTRE: 1, Op.ABOVE_RIGHT: 2}  # halves of a line's padding that go on its left
+CHECKS = frozenset({Op.NUMBER, Op.COLLECTION, Op.AT_LEAST, Op.MEDIAN, Op.COMPONENT, Op.POWER})  # these may fail
+DIVISIONS = frozenset({Op.DIV, Op.FLOORDIV, Op.MOD})  # and so may these, unless the divisor is known
 
 NOT_A_NUMBER = "this must be a single number, but on some rolls it is not"
 NUMBER_HINT = "use sum, count or max to make one number of a collection"
@@ -32,31 +116,6 @@ NOT_A_COLLECTION = "this must be a number or a collection, not a text or a pair"
 NOT_A_PAIR = "this must be a pair, such as [a, b]"
 BY_ZERO = "division by zero"
 NO_MEDIAN = "an empty collection has no median"
-
-
-def text_of(value: Value) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, Record):
-        first, second = map(text_of, value.items)
-        return reduce(_beside, ["[", first, " , ", second, "]"])
-    return " ".join(map(str, elements(value)))
-
-
-def _beside(left: str, right: str) -> str:
-    a, b = left.split("\n"), right.split("\n")
-    height = max(len(a), len(b))
-    check_length(height * (len(a[0]) + len(b[0])))
-    a, b = (lines + [" " * len(lines[0])] * (height - len(lines)) for lines in (a, b))
-    return "\n".join(map(operator.add, a, b))
-
-
-def _above(halves: int, top: str, bottom: str) -> str:
-    """Stack two texts, with none, half or all of each line's padding on its left."""
-    lines = f"{top}\n{bottom}".split("\n")
-    width = max(map(len, lines))
-    check_length(width * len(lines))
-    return "\n".join((" " * ((width - len(line)) * halves // 2) + line).ljust(width) for line in lines)
 
 
 def _require(holds: bool, value: Any, message: str, hint: str = "") -> Any:
@@ -103,77 +162,57 @@ def _median(items: Value) -> Any:
     return elements(_require(items != (), items, NO_MEDIAN))[len(elements(items)) // 2]
 
 
-OPERATORS: dict[str, Callable[..., Any]] = {
-    "number": lambda x: _require(isinstance(x, int | Fraction), x, NOT_A_NUMBER, NUMBER_HINT),
-    "collection": lambda x: _require(isinstance(x, int | tuple), x, NOT_A_COLLECTION),
-    "at_least": lambda x, least, message: _require(isinstance(x, int) and x >= least, x, message),
-    "add": lambda *xs: exact(sum(xs)),
-    "mul": lambda a, b: exact(a * b),
-    "neg": operator.neg,
-    "div": lambda a, b: exact(Fraction(a) / _divisor(b)),
-    "floordiv": lambda a, b: exact(a // _divisor(b)),
-    "quotient": operator.floordiv,  # of whole numbers known to be positive, as is "remainder"
-    "mod": lambda a, b: exact(a % _divisor(b)),
-    "remainder": operator.mod,
-    "power": _power,
-    "abs": abs,
-    "sgn": lambda x: (x > 0) - (x < 0),
-    "floor": math.floor,
+MEANINGS: Mapping[Op, Callable[..., Any]] = {
+    Op.NUMBER: lambda x: _require(isinstance(x, int | Fraction), x, NOT_A_NUMBER, NUMBER_HINT),
+    Op.COLLECTION: lambda x: _require(isinstance(x, int | tuple), x, NOT_A_COLLECTION),
+    Op.AT_LEAST: lambda x, least, message: _require(isinstance(x, int) and x >= least, x, message),
+    Op.ADD: lambda *xs: exact(sum(xs)),
+    Op.MUL: lambda a, b: exact(a * b),
+    Op.NEG: operator.neg,
+    Op.DIV: lambda a, b: exact(Fraction(a) / _divisor(b)),
+    Op.FLOORDIV: lambda a, b: exact(a // _divisor(b)),
+    Op.QUOTIENT: operator.floordiv,
+    Op.MOD: lambda a, b: exact(a % _divisor(b)),
+    Op.REMAINDER: operator.mod,
+    Op.POWER: _power,
+    Op.ABS: abs,
+    Op.SGN: lambda x: (x > 0) - (x < 0),
+    Op.FLOOR: math.floor,
     **{op: partial(lambda compare, a, b: int(compare(a, b)), compare) for op, compare in COMPARISONS.items()},
-    "same": lambda a, b: int(a == b),
-    "max": partial(_extreme, max),
-    "min": partial(_extreme, min),
-    "union": lambda *cs: collection(x for c in cs for x in elements(c)),
-    "range": _range,
-    "copies": _copies,
-    "sum": lambda c: exact(sum(elements(c))),
-    "count": lambda c: len(elements(c)),
-    "item": lambda c, i: elements(c)[i - 1],
-    "least": lambda n, c: collection(elements(c)[:n]),
-    "largest": lambda n, c: collection(elements(c)[::-1][:n]),
-    "drop_least": lambda n, c: collection(elements(c)[n:]),
-    "drop_largest": lambda n, c: collection(elements(c)[::-1][n:]),
-    "minimal": lambda c: _among(True, c, elements(c)[:1]),
-    "maximal": lambda c: _among(True, c, elements(c)[-1:]),
-    "median": _median,
-    "different": lambda c: collection(set(elements(c))),
-    **{f"where{op}": partial(_where, compare) for op, compare in COMPARISONS.items()},
-    "keep": lambda chosen, c: _among(True, c, chosen),
-    "drop": lambda chosen, c: _among(False, c, chosen),
-    "minus": lambda c, other: collection((Counter(elements(c)) - Counter(elements(other))).elements()),
-    "record": lambda *xs: Record(xs),
-    "field": lambda record, i: record.items[i],
-    "component": lambda pair, i: _require(isinstance(pair, Record), pair, NOT_A_PAIR).items[i],
-    "text": text_of,
-    "beside": _beside,
-    **{op: partial(_above, halves) for op, halves in zip(STACKS, (0, 2, 1), strict=True)},
+    Op.SAME: lambda a, b: int(a == b),
+    Op.MAX: partial(_extreme, max),
+    Op.MIN: partial(_extreme, min),
+    Op.UNION: lambda *cs: collection(x for c in cs for x in elements(c)),
+    Op.RANGE: _range,
+    Op.COPIES: _copies,
+    Op.SUM: lambda c: exact(sum(elements(c))),
+    Op.COUNT: lambda c: len(elements(c)),
+    Op.ITEM: lambda c, i: elements(c)[i - 1],
+    Op.LEAST: lambda n, c: collection(elements(c)[:n]),
+    Op.LARGEST: lambda n, c: collection(elements(c)[::-1][:n]),
+    Op.DROP_LEAST: lambda n, c: collection(elements(c)[n:]),
+    Op.DROP_LARGEST: lambda n, c: collection(elements(c)[::-1][n:]),
+    Op.MINIMAL: lambda c: _among(True, c, elements(c)[:1]),
+    Op.MAXIMAL: lambda c: _among(True, c, elements(c)[-1:]),
+    Op.MEDIAN: _median,
+    Op.DIFFERENT: lambda c: collection(set(elements(c))),
+    **{op: partial(_where, COMPARISONS[test]) for op, test in FILTERS.items()},
+    Op.KEEP: lambda chosen, c: _among(True, c, chosen),
+    Op.DROP: lambda chosen, c: _among(False, c, chosen),
+    Op.MINUS: lambda c, other: collection((Counter(elements(c)) - Counter(elements(other))).elements()),
+    Op.RECORD: lambda *xs: Record(xs),
+    Op.FIELD: lambda record, i: record.items[i],
+    Op.COMPONENT: lambda pair, i: _require(isinstance(pair, Record), pair, NOT_A_PAIR).items[i],
+    Op.TEXT: text_of,
+    Op.BESIDE: beside,
+    **{op: partial(above, halves) for op, halves in STACKS.items()},
 }
 
 
-def operate(op: str, values: Sequence[Value], span: Span | None) -> Value:
+def operate(op: Op, values: Sequence[Value], span: Span | None) -> Value:
     try:
-        result: Value = OPERATORS[op](*values)
+        result: Value = MEANINGS[op](*values)
     except DiceError as error:
         error.span = span
         raise
     return result
-
-
-def identity(fold: Fold) -> Value:
-    """What a fold makes of no values at all."""
-    if fold.op == "record":
-        return Record(tuple(map(identity, fold.parts)))
-    return 0 if fold.op == "add" else "" if fold.op == "stack" else ()
-
-
-def fold_values(fold: Fold, values: Sequence[Any]) -> Value:
-    if not values:
-        return identity(fold)
-    if fold.op == "record":
-        return Record(tuple(fold_values(part, [v.items[i] for v in values]) for i, part in enumerate(fold.parts)))
-    if fold.op == "stack":
-        return _above(2, values[0], "\n".join(values[1:])) if values[1:] else text_of(values[0])
-    if fold.op in ("add", "max", "min", "union"):
-        return operate(fold.op, values, None)
-    united = operate("union", values, None)
-    return operate(fold.op, [united] if fold.op == "different" else [fold.size, united], None)

@@ -16,6 +16,16 @@ _RESERVED = frozenset(
     trailing transaction trigger true try_cast union unique unpack unpivot update user using values variadic verbose
     view when where window with""".split()  # noqa: SIM905
 )
+_RESERVED_ELSEWHERE = frozenset(
+    """autoincrement column_value compress exclusive identified immediate increment maxextents mlslabel modify
+    nested_table_id noaudit nocompress nowait offline online pctfree rename resource revoke rownum session_user share
+    smallint successful synonym sysdate system_user uid validate varchar varchar2 whenever""".split()  # noqa: SIM905
+)
+
+
+def is_plain(name: str) -> bool:
+    """Whether it needs no quotes in any of the databases that dicesql writes for."""
+    return identifier(name) == name and name not in _RESERVED_ELSEWHERE
 
 
 def identifier(name: str) -> str:

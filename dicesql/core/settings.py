@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Method(StrEnum):
+    """The values of --method."""
+
+    AUTO = "auto"  # the cheapest strategy
+    ENUMERATE = "enumerate"  # the plain cross join
+    CONVOLVE = "convolve"  # sums and counts by adding one die at a time
 
 
 @dataclass(frozen=True)
 class Settings:
     tolerance: float = 1e-12
     depth: int | None = None
-    plain: bool = False  # the cross join, and no tuned strategy
-    approximate: bool = False
-    portable: bool = False
-    apart: bool = False  # each size of pool or die belongs to its own setting, so they need no common total
+    method: Method = Method.AUTO
+    approximate: bool = False  # weights may be floating-point
+    portable: bool = False  # the SQL is for a database other than DuckDB
+    own_totals: bool = False  # each size of pool or die is a setting of a sweep, so they need no common total
     wide: bool = False  # values take 128 bits
+    hints: bool = True  # after a refusal, take a few seconds to find a way out
+    forced: tuple[object, ...] = ()  # strategies and rewrites to use wherever they apply, whatever they cost

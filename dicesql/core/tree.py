@@ -2,100 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from operator import is_
-from typing import Any, ClassVar, NamedTuple, Self
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
-from dicesql.core.errors import Span
+from dicesql.core.errors import DiceError
+from dicesql.core.folds import UNION, Fold
+from dicesql.core.names import Name, Symbol
+from dicesql.core.node import Node as Node
+from dicesql.core.operators import CHECKS, DIVISIONS, Op
+from dicesql.core.shapes import Shape
 from dicesql.core.values import Value
 
-
-class Fold(NamedTuple):
-    """An associative way to combine values.
-
-    `op` is add, max, min, union, different, largest or least (the `size` best), stack (texts), or
-    record (`parts`, field by field). A sum may be cut off at `cap`; in a record, its first sum.
-    """
-
-    op: str
-    size: int = 0
-    parts: tuple[Fold, ...] = ()
-    cap: int | None = None
-
-
-ADD, MAX, MIN, UNION = Fold("add"), Fold("max"), Fold("min"), Fold("union")
-# Variables that `Keep.each` and `Scan.each` may read.
-FACE, COPIES, BEFORE = "%face", "%copies", "%before"
-_CHECKING_OPS = frozenset({"number", "collection", "at_least", "median", "component", "power"})
-_DIVIDING_OPS = frozenset({"div", "floordiv", "mod"})
-_NO_NAMES: frozenset[str] = frozenset()
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Node:
-    """Equal trees share a plan wherever they were typed, so the span takes no part in equality."""
-
-    CHILDREN: ClassVar[tuple[str, ...]] = ()
-    ROLLS: ClassVar[bool] = False
-    LOOPS: ClassVar[bool] = False
-
-    span: Span | None = field(default=None, kw_only=True)
-    key: tuple[Any, ...] = field(init=False)
-    digest: int = field(init=False)
-    children: tuple[Node, ...] = field(init=False)
-    free: frozenset[str] = field(init=False)  # variables read but not bound here
-    random: bool = field(init=False)  # needs a table, not just a SQL expression
-    fallible: bool = field(init=False)  # some roll of it might be an error
-    looping: bool = field(init=False)  # holds a loop or a call, so it might have no upper end
-    depth: int = field(init=False)
-
-    def __post_init__(self) -> None:
-        own, kind = self.__dict__, type(self)
-        own["key"] = key = (kind, *map(own.__getitem__, kind.__match_args__))
-        own["digest"] = hash(key)
-        own["children"] = children = own.get("args") or tuple(map(own.__getitem__, kind.CHILDREN))
-        free = frozenset(key[1:]) if kind is Var else _NO_NAMES
-        random, fallible, looping, depth = kind.ROLLS, self._may_fail(), kind.LOOPS, 0
-        for index, child in enumerate(children, 1):
-            if child.free:
-                free |= child.free.difference(self.binds) if index == len(children) else child.free
-            random |= child.random
-            fallible |= child.fallible
-            looping |= child.looping
-            if child.depth > depth:
-                depth = child.depth
-        own["free"], own["random"], own["fallible"] = free, random, fallible
-        own["looping"], own["depth"] = looping, depth + 1
-
-    def __hash__(self) -> int:
-        return self.digest
-
-    def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Node) and self.digest == other.digest and self.key == other.key)
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(map(repr, self.key[1:]))})"
-
-    def _may_fail(self) -> bool:
-        return False
-
-    @property
-    def binds(self) -> tuple[str, ...]:
-        """The variables that this node binds in its last child."""
-        return ()
-
-    def but(self, **changes: Any) -> Self:
-        """A copy with some fields changed."""
-        names: tuple[str, ...] = self.__match_args__
-        return type(self)(*map(changes.get, names, self.key[1:]), span=self.span)
-
-    def with_children(self, children: list[Node]) -> Self:
-        if all(map(is_, children, self.children)):
-            return self
-        if not self.CHILDREN:
-            return self.but(args=tuple(children))
-        return self.but(**dict(zip(self.CHILDREN, children, strict=True)))
+FACE = Symbol("face")  # what `Keep.each` reads
+HOLE = Symbol("items")  # what a measure of a collection reads, such as those of a `Call`
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,7 +25,8 @@ class Const(Node):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Var(Node):
-    name: str
+    VARIABLE = True
+    name: Name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,23 +35,26 @@ class Fail(Node):
 
     message: str
     hint: str = ""
-    too_large: bool = False
+    error: type[DiceError] = DiceError
 
     def _may_fail(self) -> bool:
         return True
+
+    def raised(self) -> DiceError:
+        return self.error(self.message, self.span, self.hint)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Apply(Node):
     """An operation that rolls nothing itself. `operators.py` gives each `op` its meaning."""
 
-    op: str
+    op: Op
     args: tuple[Node, ...]
 
     def _may_fail(self) -> bool:
-        if self.op in _DIVIDING_OPS:
+        if self.op in DIVISIONS:
             return not (isinstance(self.args[1], Const) and self.args[1].value != 0)
-        return self.op in _CHECKING_OPS
+        return self.op in CHECKS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -139,8 +63,8 @@ class Opaque(Node):
 
     pieces: tuple[str, ...]
     args: tuple[Node, ...]
-    shapes: tuple[str, ...]
-    shape: str
+    shapes: tuple[Shape, ...]
+    shape: Shape
 
     def _may_fail(self) -> bool:
         return True
@@ -151,12 +75,12 @@ class Let(Node):
     """Roll `value` once and call it `name` in `body`."""
 
     CHILDREN = ("value", "body")
-    name: str
+    name: Name
     value: Node
     body: Node
 
     @property
-    def binds(self) -> tuple[str, ...]:
+    def binds(self) -> tuple[Name, ...]:
         return (self.name,)
 
 
@@ -183,7 +107,7 @@ class Die(Node):
 class Faces(Node):
     """A die given as its distinct values, each with its number of ways.
 
-    As the die of a Keep or a Scan it may be a `deck`, from which nothing is drawn twice.
+    As the die of a Keep it may be a `deck`, from which nothing is drawn twice.
     """
 
     ROLLS = True
@@ -207,13 +131,13 @@ class Each(Node):
     """`body` afresh for each element `name` of `items`, combined by `fold`."""
 
     CHILDREN = ("items", "body")
-    name: str
+    name: Name
     items: Node
     body: Node
     fold: Fold = UNION
 
     @property
-    def binds(self) -> tuple[str, ...]:
+    def binds(self) -> tuple[Name, ...]:
         return (self.name,)
 
 
@@ -249,11 +173,15 @@ class Loop(Node):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Call(Node):
-    """A call of a declared function. Results of `cap` and above may be reported as `cap`."""
+    """A call of a declared function, with `measures` applied to its result in turn. Each reads it as HOLE.
+
+    Results of `cap` and above may be reported as `cap`.
+    """
 
     ROLLS = LOOPS = True
-    function: str
+    function: Name
     args: tuple[Node, ...]
+    measures: tuple[Node, ...] = ()
     cap: int | None = None
 
     def _may_fail(self) -> bool:
@@ -284,53 +212,75 @@ class Keep(Node):
     fold: Fold = UNION
 
     @property
-    def binds(self) -> tuple[str, ...]:
+    def binds(self) -> tuple[Name, ...]:
         return (FACE,)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scan(Node):
-    """Roll `count` of the number `die`; fold `each` over every FACE, from the highest down.
+    """Just `rule`, which binds some pools with Lets and reads them only in ways that can be had one face at a time."""
 
-    `each` sees how many dice show the face (COPIES, maybe 0) and how many beat it (BEFORE).
-    The `extra` faces are visited even if the die lacks them.
+    CHILDREN = ("rule",)
+    ROLLS = True
+    rule: Node
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chain(Node):
+    """A Markov chain. The first arguments start `params` off, and the last is the step that is taken from each state.
+
+    A step is a tree of Lets and Ifs that ends in Go or Stop. Results of `cap` and above may be reported as `cap`.
+    If it was made of `functions`, each with its number of parameters, the first param says which one is running.
     """
 
-    CHILDREN = ("count", "die", "each")
-    ROLLS = True
-    count: Node
-    die: Node
-    each: Node
-    fold: Fold
-    extra: tuple[int, ...] = ()
+    ROLLS = LOOPS = True
+    params: tuple[Name, ...]
+    args: tuple[Node, ...]
+    fold: Fold | None = None  # combines what each Go adds with the result; None if they add nothing
+    cap: int | None = None
+    functions: tuple[tuple[Name, int], ...] = ()
 
     @property
-    def binds(self) -> tuple[str, ...]:
-        return (FACE, COPIES, BEFORE)
+    def binds(self) -> tuple[Name, ...]:
+        return self.params
+
+    @property
+    def start(self) -> tuple[Node, ...]:
+        return self.args[:-1]
+
+    @property
+    def step(self) -> Node:
+        return self.args[-1]
+
+    def _may_fail(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Go(Node):
+    """A chain's move: the first argument is added to its result, and the others are the next state."""
+
+    args: tuple[Node, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stop(Node):
+    """The end of a chain."""
+
+    CHILDREN = ("result",)
+    result: Node
 
 
 class Function(NamedTuple):
     """`composition` names a one- and a two-argument function that build this one up, element by element."""
 
-    params: tuple[str, ...]
+    params: tuple[Name, ...]
     body: Node
-    composition: tuple[str, str] | None = None
+    composition: tuple[Name, Name] | None = None
 
 
+Functions: TypeAlias = Mapping[Name, Function]
 ZERO, ONE, EMPTY = Const(0), Const(1), Const(())
-
-
-def apply(op: str, *args: Node, span: Span | None = None) -> Apply:
-    return Apply(op, args, span=span)
-
-
-def field_of(record: Node, index: int) -> Apply:
-    return Apply("field", (record, Const(index)))
-
-
-def checked(node: Node, least: int, message: str, span: Span | None) -> Apply:
-    """`node`, which must be a whole number of at least `least`."""
-    return Apply("at_least", (node, Const(least), Const(message)), span=span)
 
 
 def walk(node: Node) -> Iterator[Node]:

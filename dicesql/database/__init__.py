@@ -1,1 +1,1 @@
-"""SQL as the product: stored tables, the database for the stock shell, queries, and other dialects."""
+"""SQL as the product: stored tables, the database for the stock shell, and queries."""

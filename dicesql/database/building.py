@@ -26,7 +26,7 @@ from dicesql.database.objects import (
 )
 from dicesql.database.saving import facts
 from dicesql.database.tables import Column, columns_of
-from dicesql.engine.steps import SQL_FOLDER
+from dicesql.engine.templates import SQL_FOLDER
 from dicesql.results.grid import Grid
 from dicesql.results.odds import Odds
 from dicesql.solve.running import odds_of

@@ -42,7 +42,8 @@ def _part(part: Sheet | str) -> str:
 def as_html(sweep: Grid) -> str:
     page = sweep_page(sweep, _STYLE) if sweep.axes else distribution_page(sweep[0], _STYLE)
     chart, parts = chart_for(sweep), list(map(_part, page[:_PARTS]))
-    parts += ["<p>The rest is left out; print() shows it.</p>"] * (len(page) > _PARTS)
+    if len(page) > _PARTS:
+        parts.append("<p>The rest is left out; print() shows it.</p>")
     drawn = b64encode(image(chart, "svg")).decode()
     first_table = next((index for index, part in enumerate(page[:_PARTS]) if isinstance(part, Sheet)), len(parts))
     parts.insert(first_table, f'<img alt="{escape(printable(chart.title))}" src="data:image/svg+xml;base64,{drawn}">')

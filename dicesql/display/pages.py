@@ -38,10 +38,15 @@ def check_style(distribution: Odds, style: Style) -> None:
         raise DiceError("--fractions needs exact counts, and --float gives approximate ones", hint="leave one out")
 
 
+def reading_notes(distributions: Sequence[Odds]) -> list[str]:
+    """How the rolls were read, where they might have been meant otherwise."""
+    return list(map(Note, dict.fromkeys(note for own in distributions for note in own.program.notes)))
+
+
 def caveats(distributions: Sequence[Odds]) -> list[str]:
     """What a reader must know before trusting the figures."""
-    notes = list(dict.fromkeys(note for distribution in distributions for note in distribution.program.notes))
-    tail = max(distribution.tail for distribution in distributions)
+    notes = reading_notes(distributions)
+    tail = max((own.tail for own in distributions if own.cut_off), default=Fraction(0))
     if any(distribution.approximate for distribution in distributions):
         notes.append("Approximate: counted in floating point. Outcomes rarer than about 1e-308 are missing.")
     if tail:
@@ -51,10 +56,8 @@ def caveats(distributions: Sequence[Odds]) -> list[str]:
                 f"Not followed to the end: a chance of {size} is unlisted, so each chance may be too low by that much."
             )
         elif first.side and len(distributions) == 1:
-            where, rest = (
-                f"{as_text(first.floor)} and {first.side.value}",
-                "" if first.approximate else " The rest is exact.",
-            )
+            where = f"{as_text(first.floor)} and {first.side.value}"
+            rest = "" if first.approximate else " The rest is exact."
             notes.append(f"No end: {where} are not listed, a chance of {size} in all.{rest}")
         else:
             notes.append(f"No end: outcomes with a chance of up to {size} in all are not listed.")

@@ -206,7 +206,7 @@ def _grid(sweep: Grid, found: Sequence[Reading], style: Style) -> Sheet:
         rows.append([*map(_label, row), *[reading.text(style) for reading in line]])
         rows[-1] += [_highest(titles, line)] if ranked else []
     corner = [f"{down.names[0]} \\ {across.names[0]}"] if bare else down.names
-    return Sheet([*corner, *titles, *["highest"] * ranked], rows)
+    return Sheet([*corner, *titles, *(["highest"] if ranked else [])], rows)
 
 
 def _figures_csv(sweep: Grid, figures: Sequence[Figure], found: list[list[Reading]], style: Style) -> Sheet:
@@ -241,7 +241,7 @@ def figures_body(sweep: Grid, figures: Sequence[Figure], style: Style) -> Page:
         body = [Sheet([corner, *titles], [[name, *column] for name, *column in zip(names, *cells, strict=True)])]
     else:
         body = [_labelled(sweep, list(map(str, figures)), cells)]
-    notes = [] if all(reading.exact for line in found for reading in line) else caveats(sweep)
+    notes = pages.reading_notes(sweep) if all(reading.exact for line in found for reading in line) else caveats(sweep)
     if Figure("mean") in figures:
         notes += mean_notes(sweep, spreads=False)
     return [*body, *notes]

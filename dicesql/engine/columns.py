@@ -8,20 +8,21 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
+from dicesql.core.folds import STACK, Fold
 from dicesql.core.limits import LARGEST, too_large
-from dicesql.core.operators import text_of
-from dicesql.core.quoting import identifier, quote
+from dicesql.core.operators import Op
+from dicesql.core.quoting import is_plain, quote
+from dicesql.core.shapes import Shape
+from dicesql.core.texts import text_of
 from dicesql.core.values import Record, Value, collection, elements
 
-# NEVER is the shape of an error, BOOL of a comparison, and OPT of a number that may be absent (NULL).
-# ANY is for values whose shape differs from roll to roll: a text that begins with its tag, see `encode`.
-NEVER, BOOL, INT, OPT, LIST, FRAC, TEXT, ANY = "never", "bool", "int", "opt", "list", "frac", "text", "any"
-_WIDENING = (NEVER, BOOL, INT, OPT, LIST)
-Shape: TypeAlias = "str | tuple[Shape, ...]"
+# A record has a shape for each field. ANY is held as a text that begins with its tag; see `encode`.
+Shapes: TypeAlias = "Shape | tuple[Shapes, ...]"
+_WIDENING = (Shape.NEVER, Shape.BOOL, Shape.INT, Shape.OPT, Shape.LIST)
 
 
 class Sql(NamedTuple):
-    shape: str
+    shape: Shape
     text: str
 
 
@@ -29,10 +30,10 @@ class Sql(NamedTuple):
 Layout: TypeAlias = "Sql | list[Layout]"
 
 
-def own_name(name: str, taken: set[str]) -> str:
+def column_name(name: str, taken: set[str]) -> str:
     """A plain column name close to a variable's, which is added to `taken`."""
-    stem = re.sub(r"[^a-z0-9_]", "", name.split("'")[0].lower()).lstrip("_0123456789")[:24] or "value"
-    if identifier(stem) != stem or stem.startswith("ways"):
+    stem = re.sub(r"[^a-z0-9_]", "", name.lower()).lstrip("_0123456789")[:24] or "value"
+    if not is_plain(stem) or stem.startswith("ways"):
         stem = f"the_{stem}"
     chosen, number = stem, 1
     while chosen in taken:
@@ -52,43 +53,43 @@ def map_leaves(layout: Layout, change: Callable[[Sql], str]) -> Layout:
     return [map_leaves(part, change) for part in layout]
 
 
-def shape_of(layout: Layout) -> Shape:
+def shape_of(layout: Layout) -> Shapes:
     return layout.shape if isinstance(layout, Sql) else tuple(map(shape_of, layout))
 
 
-def lay_out(shape: Shape, name: str, taken: set[str]) -> Layout:
-    if isinstance(shape, str):
-        return Sql(shape, own_name(name, taken))
-    return [lay_out(part, f"{name.split(chr(39))[0]}_{index + 1}", taken) for index, part in enumerate(shape)]
+def lay_out(shape: Shapes, name: str, taken: set[str]) -> Layout:
+    if isinstance(shape, Shape):
+        return Sql(shape, column_name(name, taken))
+    return [lay_out(part, f"{name}_{index + 1}", taken) for index, part in enumerate(shape)]
 
 
-def stored(shape: Shape) -> Shape:
+def stored(shape: Shapes) -> Shapes:
     """The shape in which a value is kept in a table."""
     if isinstance(shape, tuple):
         return tuple(map(stored, shape))
-    return INT if shape == BOOL else shape
+    return Shape.INT if shape == Shape.BOOL else shape
 
 
-def join(a: Shape, b: Shape) -> Shape:
+def join(a: Shapes, b: Shapes) -> Shapes:
     """The narrowest shape that holds both."""
-    if a == b or NEVER in (a, b):
-        return b if a == NEVER else a
+    if a == b or Shape.NEVER in (a, b):
+        return b if a == Shape.NEVER else a
     if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
         return tuple(map(join, a, b))
     if a in _WIDENING and b in _WIDENING:
         return max(a, b, key=_WIDENING.index)
-    return FRAC if {a, b} <= {BOOL, INT, FRAC} else ANY
+    return Shape.FRAC if {a, b} <= {Shape.BOOL, Shape.INT, Shape.FRAC} else Shape.ANY
 
 
-def shape_holding(values: Iterable[Value], depth: int = 0) -> Shape:
-    def one(value: Value) -> Shape:
+def shape_holding(values: Iterable[Value], depth: int = 0) -> Shapes:
+    def one(value: Value) -> Shapes:
         if isinstance(value, Record):
-            return ANY if depth > 4 else tuple(shape_holding([item], depth + 1) for item in value.items)
+            return Shape.ANY if depth > 4 else tuple(shape_holding([item], depth + 1) for item in value.items)
         if isinstance(value, tuple):
-            return LIST if value else OPT
-        return INT if isinstance(value, int) else TEXT if isinstance(value, str) else FRAC
+            return Shape.LIST if value else Shape.OPT
+        return Shape.INT if isinstance(value, int) else Shape.TEXT if isinstance(value, str) else Shape.FRAC
 
-    shapes: set[Shape] = {NEVER, *map(one, values)}
+    shapes: set[Shapes] = {Shape.NEVER, *map(one, values)}
     return reduce(join, shapes)
 
 
@@ -108,24 +109,26 @@ def decode(code: str) -> Value:
     return Record((decode(rest[9:split]), decode(rest[split:])))
 
 
-def sql_type(shape: str, whole: str) -> str:
+def sql_type(shape: Shape, whole: str) -> str:
     """`whole` is the type of whole numbers."""
-    if shape in (TEXT, ANY):
+    if shape in (Shape.TEXT, Shape.ANY):
         return "VARCHAR"
-    return {BOOL: "BOOLEAN", LIST: f"{whole}[]", FRAC: f"STRUCT(n {whole}, d {whole})"}.get(shape, whole)
+    return {Shape.BOOL: "BOOLEAN", Shape.LIST: f"{whole}[]", Shape.FRAC: f"STRUCT(n {whole}, d {whole})"}.get(
+        shape, whole
+    )
 
 
-def literals(value: Any, shape: Shape, whole: str) -> list[str]:
+def literals(value: Any, shape: Shapes, whole: str) -> list[str]:
     """A value as one literal for each of its columns."""
     if isinstance(shape, tuple):
         return [text for item, part in zip(value.items, shape, strict=True) for text in literals(item, part, whole)]
-    if shape in (TEXT, ANY):
-        return [quote(value if shape == TEXT else encode(value))]
+    if shape in (Shape.TEXT, Shape.ANY):
+        return [quote(value if shape == Shape.TEXT else encode(value))]
     if any(abs(number.numerator) > LARGEST or number.denominator > LARGEST for number in elements(value)):
         raise too_large()
-    if shape == FRAC:
-        return [f"CAST({{'n': {value.numerator}, 'd': {value.denominator}}} AS {sql_type(FRAC, whole)})"]
-    if shape == LIST:
+    if shape == Shape.FRAC:
+        return [f"CAST({{'n': {value.numerator}, 'd': {value.denominator}}} AS {sql_type(Shape.FRAC, whole)})"]
+    if shape == Shape.LIST:
         listed = f"[{', '.join(map(str, elements(value)))}]"
         return [f"CAST({listed if len(listed) < 200 else quote(listed)} AS {whole}[])"]
     if value == ():
@@ -133,18 +136,42 @@ def literals(value: Any, shape: Shape, whole: str) -> list[str]:
     return [f"CAST({value} AS {whole})" if whole != "BIGINT" else f"({value})" if value < 0 else str(value)]
 
 
-_READERS: dict[str, Callable[[Any], Value]] = {
-    OPT: lambda cell: () if cell is None else cell,
-    LIST: lambda cell: cell[0] if len(cell) == 1 else tuple(cell),
-    FRAC: lambda cell: cell["n"] if cell["d"] == 1 else Fraction(cell["n"], cell["d"]),
-    ANY: decode,
+_READERS: dict[Shape, Callable[[Any], Value]] = {
+    Shape.OPT: lambda cell: () if cell is None else cell,
+    Shape.LIST: lambda cell: cell[0] if len(cell) == 1 else tuple(cell),
+    Shape.FRAC: lambda cell: cell["n"] if cell["d"] == 1 else Fraction(cell["n"], cell["d"]),
+    Shape.ANY: decode,
 }
 
 
-def read_values(shape: Shape, rows: Sequence[Sequence[Any]], positions: Iterator[int]) -> list[Value]:
-    """The values that lie in the next columns of `rows`."""
+class Records(Sequence[Value]):
+    """A column of records, kept as plain tuples since a large table is seldom read as anything else."""
+
+    def __init__(self, tuples: list[tuple[Value, ...]]) -> None:
+        self.tuples = tuples
+
+    def __len__(self) -> int:
+        return len(self.tuples)
+
+    def __getitem__(self, index: Any) -> Any:
+        return Records(self.tuples[index]) if isinstance(index, slice) else Record(self.tuples[index])
+
+    def __iter__(self) -> Iterator[Value]:
+        return map(Record, self.tuples)
+
+
+def read_values(shape: Shapes, columns: Iterator[list[Any]]) -> Sequence[Value]:
+    """The values that lie in the next of these columns."""
     if isinstance(shape, tuple):
-        return list(map(Record, zip(*[read_values(part, rows, positions) for part in shape], strict=True)))
-    position = next(positions)
-    cells = [row[position] for row in rows]
-    return list(map(_READERS[shape], cells)) if shape in _READERS else cells
+        return Records(list(zip(*[read_values(part, columns) for part in shape], strict=True)))
+    return list(map(_READERS[shape], next(columns))) if shape in _READERS else next(columns)
+
+
+def accumulator(fold: Fold, each: Shapes) -> Shapes:
+    """The shape that holds a fold of such values, from the first to the last."""
+    if fold.parts:
+        parts = each if isinstance(each, tuple) else [each] * len(fold.parts)
+        return tuple(accumulator(part, shape) for part, shape in zip(fold.parts, parts, strict=True))
+    if fold.op is Op.ADD:
+        return Shape.INT if each is Shape.NEVER else stored(each)
+    return {Op.MAX: Shape.OPT, Op.MIN: Shape.OPT, STACK.op: Shape.TEXT}.get(fold.op, Shape.LIST)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 import sys
 import threading
@@ -25,8 +26,7 @@ Progress: TypeAlias = Callable[[float, str | None], None]
 
 _RAISED = re.compile(r"dicesql error (\d+):")
 _OVERFLOW = re.compile(r"overflow|out of range", re.IGNORECASE)
-_FEW_ROWS = 200  # an answer shorter than this is not worth weighing
-_CELLS_AT_ONCE = 50_000  # fetched between two looks at the limits
+_ROWS_AT_ONCE = 500  # between two looks at the limits; so few are freed before they wake the garbage collector
 _ENCLOSING: ContextVar[Session | None] = ContextVar("dicesql session", default=None)
 
 
@@ -38,13 +38,17 @@ class Session:
     """Runs statements under one set of limits. Belongs to one thread, though any thread may `cancel` it.
 
     A session made inside the `with` block of another is part of the same command. It has its own cursor, and draws on
-    the other's budget. On another thread, say which that is with `within`.
+    the other's budget. On another thread, say which that is with `within`. One that stands `alone` has its own.
     """
 
     def __init__(
-        self, limits: Limits | None = None, progress: Progress | None = None, within: Session | None = None
+        self,
+        limits: Limits | None = None,
+        progress: Progress | None = None,
+        within: Session | None = None,
+        alone: bool = False,
     ) -> None:
-        enclosing = within or _ENCLOSING.get()
+        enclosing = None if alone else within or _ENCLOSING.get()
         self.limits = limits or Limits()
         self.budget: Budget = enclosing.budget if enclosing else Budget(self.limits)
         self._progress = progress
@@ -120,9 +124,12 @@ class Session:
         return f"error('dicesql error {number}: {plain}')"
 
     def fetch(self, sql: str) -> list[tuple[Any, ...]]:
+        return list(zip(*self.fetch_columns(sql), strict=True))
+
+    def fetch_columns(self, sql: str) -> list[list[Any]]:
         self.check_time()
         try:
-            return self._rows(self._connected().execute(sql))
+            return self._columns(self._connected().execute(sql))
         except duckdb.OutOfMemoryException:
             raise self.budget.out_of_memory() from None
         except duckdb.Error as error:
@@ -152,25 +159,25 @@ class Session:
             self._cursor.execute(lengths.checking_macros(self.raising(lengths.too_long())))
         return self._cursor
 
-    def _rows(self, result: duckdb.DuckDBPyConnection) -> list[tuple[Any, ...]]:
+    def _columns(self, result: duckdb.DuckDBPyConnection) -> list[list[Any]]:
         """In batches, so that an answer too large for the limits is refused on the way."""
-        rows = result.fetchmany(_FEW_ROWS)
-        if len(rows) < _FEW_ROWS:
-            return rows
-        at_once, size = _CELLS_AT_ONCE // len(rows[0]) + 1, 0
-        while batch := result.fetchmany(at_once):
-            rows += batch
-            size += len(batch) * _size_of(batch[len(batch) // 2])
-            self.budget.check_room(2 * size)  # the caller makes its own values of these
-            self.check_time()
-        return rows
+        columns: list[list[Any]] = [[] for _ in result.description]
+        size = 0
+        while batch := result.fetchmany(_ROWS_AT_ONCE):
+            for column, cells in zip(columns, zip(*batch, strict=True), strict=True):
+                column += cells
+            if len(columns[0]) > _ROWS_AT_ONCE:
+                size += len(batch) * _size_of(batch[len(batch) // 2])
+                self.budget.check_room(2 * size)  # the caller makes its own values of these
+                self.check_time()
+        return columns
 
     def _explain(self, error: duckdb.Error) -> DiceError:
         text = str(error).split("\n")[0]
         raised = _RAISED.search(text)
         for number, known in self._errors.values():
             if raised and number == int(raised[1]):
-                return type(known)(known.message, known.span, known.hint)
+                return copy.copy(known)
         if _OVERFLOW.search(text):
             large = too_large()
             return ValueOverflow(large.message, hint=large.hint)

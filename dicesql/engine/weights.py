@@ -5,38 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from operator import mul
+from functools import reduce
 from typing import Any
 
 from dicesql.core.values import Number
+from dicesql.engine.modular import PRIME_BITS, from_residues, primes_for
 
-PRIME_BITS = 30  # one digit of a Python integer, which makes taking residues several times faster
 WAYS = "ways"
 _WORD = 63
 _TERM = 34  # bits of a term that may go into a 64-bit sum as it is; with more than 2^28 terms the cast would raise
-
-
-@lru_cache(maxsize=8)
-def _largest_primes(count: int) -> tuple[int, ...]:
-    top, width = 2**PRIME_BITS, 32 * count + 1000
-    sieve = bytearray([1]) * width
-    for factor in (2, 3, *range(5, 2 ** (PRIME_BITS // 2), 6), *range(7, 2 ** (PRIME_BITS // 2), 6)):
-        first = (width - top) % factor
-        if first < width:
-            sieve[first::factor] = bytes(len(range(first, width, factor)))
-    return tuple(top - width + offset for offset in range(width - 1, -1, -1) if sieve[offset])[:count]
-
-
-def primes_for(bits: int) -> tuple[int, ...]:
-    """Enough primes for their product to exceed any number of that many bits."""
-    count = math.ceil((bits + 1) / (PRIME_BITS - 0.01))
-    return _largest_primes(max(512, 1 << count.bit_length()))[:count]
-
-
-def is_invertible(number: int) -> bool:
-    """Whether residues can be divided by this."""
-    return all(number % prime for prime in _largest_primes(8192 if number.bit_length() > 10_000 else 512))
 
 
 @dataclass(frozen=True)
@@ -77,15 +54,23 @@ class Weights:
     def from_list(self, residues: str) -> Weight:
         return Weight(self, [f"{residues}[{lane + 1}]" for lane in range(self.width)])
 
-    def residues(self, number: int) -> list[int]:
-        return [number % prime for prime in self.primes]
+    def from_integer(self, sql: str, per: int) -> Weight:
+        """A column of up to 128 bits that counts ways out of `per`."""
+        if self.approximate:
+            return Weight(self, [f"{sql} / {self.literal(float(per))}"])
+        lanes = [f"{sql} % {prime}" for prime in self.primes] or [sql]
+        return Weight(self, lanes).typed()
 
-    def inverses(self, number: int) -> list[int]:
-        return [pow(number % prime, -1, prime) for prime in self.primes]
+    def quotients(self, top: int, bottom: int) -> list[int]:
+        """The residues of a fraction."""
+        return [top % prime * pow(bottom % prime, -1, prime) % prime for prime in self.primes]
 
-    def small(self, sql: str, at_most: int) -> Weight:
-        """An expression whose value is below every prime."""
-        return Weight(self, [sql] * self.width, at_most.bit_length())
+    def small(self, sql: object, at_most: int) -> Weight:
+        """A 64-bit expression, the same for every prime."""
+        return Weight(self, [f"CAST({sql} AS {self.type})"] * self.width, at_most.bit_length(), unit=sql == 1)
+
+    def total(self, terms: Sequence[Weight]) -> Weight:
+        return reduce(Weight.__add__, terms)
 
     def lanes(self, ways: Sequence[int], per: Sequence[Number]) -> list[list[Any]]:
         """A column of constants as this kind stores it; `per` is what each is a share of."""
@@ -108,19 +93,26 @@ class Weights:
     def one(self) -> Weight:
         return Weight(self, ["1"] * self.width, 1, unit=True)
 
-    def decode(self, rows: Sequence[Sequence[Any]], first: int) -> list[Any]:
-        """The weights in the columns from `first` on, by the Chinese remainder theorem where they are residues."""
+    def for_reading(self) -> list[str]:
+        """A select list. Each cell is dear to hand to Python, so two residues go as one, modulo both their primes.
+
+        A HUGEINT would go by way of its digits, which takes longer than its two halves.
+        """
+        if self == HUGEINT:
+            return [f"CAST({WAYS} >> 64 AS BIGINT)", f"CAST({WAYS} & {2**64 - 1} AS UBIGINT)"]
+        names, cells = self.names(), []
+        for first in range(0, len(names) - 1, 2):
+            (a, b), (p, q) = names[first : first + 2], self.primes[first : first + 2]
+            cells.append(f"{a} + ({b} - {a}) * {pow(p, -1, q)} % {q} * {p}")
+        return [*cells, *names[2 * len(cells) :]]
+
+    def decode(self, columns: Sequence[list[Any]]) -> list[Any]:
+        """The weights in the columns of `for_reading`, by the Chinese remainder theorem where they are residues."""
+        if self == HUGEINT:
+            return [(high << 64) + low for high, low in zip(*columns, strict=True)]
         if not self.primes:
-            return [row[first] for row in rows]
-        modulus, basis = remainder_basis(self.primes)
-        return [sum(map(mul, row[first:], basis)) % modulus for row in rows]
-
-
-@lru_cache(maxsize=32)
-def remainder_basis(primes: tuple[int, ...]) -> tuple[int, tuple[int, ...]]:
-    """The primes' product, and for each a number that is 1 modulo it and 0 modulo the others."""
-    modulus = math.prod(primes)
-    return modulus, tuple(modulus // prime * pow(modulus // prime % prime, -1, prime) for prime in primes)
+            return columns[0]
+        return from_residues(columns, [math.prod(self.primes[first : first + 2]) for first in range(0, self.width, 2)])
 
 
 def _ratio(count: int, whole: Number) -> float:
@@ -148,7 +140,7 @@ class Weight:
     unit: bool = False
     compound: bool = False  # needs brackets inside a product
 
-    def _within(self, bits: int) -> Weight:
+    def within(self, bits: int) -> Weight:
         """Fit to be a factor, and as a residue no wider than this."""
         lanes = [f"({lane})" for lane in self.lanes] if self.compound else self.lanes
         if self.bits <= max(bits, PRIME_BITS) or not self.kind.primes:
@@ -158,13 +150,13 @@ class Weight:
     def __mul__(self, other: Weight) -> Weight:
         if self.unit or other.unit:
             return other if self.unit else self
-        left = self._within(_WORD - min(other.bits, PRIME_BITS))
-        right = other._within(_WORD - left.bits)
+        left = self.within(_WORD - min(other.bits, PRIME_BITS))
+        right = other.within(_WORD - left.bits)
         lanes = [f"{a} * {b}" for a, b in zip(left.lanes, right.lanes, strict=True)]
         return Weight(self.kind, lanes, left.bits + right.bits)
 
     def _combine(self, sign: str, other: Weight) -> Weight:
-        left, right = self._within(_WORD - 1), other._within(_WORD - 1)
+        left, right = self.within(_WORD - 1), other.within(_WORD - 1)
         lanes = [f"{a} {sign} {b}" for a, b in zip(left.lanes, right.lanes, strict=True)]
         return Weight(self.kind, lanes, max(left.bits, right.bits) + 1, compound=True)
 
@@ -174,10 +166,11 @@ class Weight:
     def __sub__(self, other: Weight) -> Weight:
         return self._combine("-", other)
 
-    def summed(self, over: str = "", dense: bool = False) -> Weight:
+    def summed(self, over: str = "", dense: bool = False, small: bool = False) -> Weight:
         """Add up a group, or the window `over`.
 
         Reducing a 128-bit sum costs as much as reducing dozens of terms, so it pays only for `dense` groups.
+        Groups are `small` if they have under four million terms, and then wider terms need no reducing.
         """
         window = f" OVER {over}" if over else ""
         if self.unit and not self.kind.primes:
@@ -185,14 +178,15 @@ class Weight:
         if dense and self.bits > _TERM and self.kind.primes:
             pairs = zip(self.lanes, self.kind.primes, strict=True)
             return Weight(self.kind, [self._cast(f"SUM({lane}){window} % {prime}") for lane, prime in pairs])
-        return Weight(self.kind, [self._cast(f"SUM({lane}){window}") for lane in self._within(_TERM).lanes], _WORD - 1)
+        terms = self.within(_TERM + 6 if small else _TERM)
+        return Weight(self.kind, [self._cast(f"SUM({lane}){window}") for lane in terms.lanes], _WORD - 1)
 
     def divided(self, divisor: int) -> Weight:
         """By a factor that every value is known to have. A probability stays as it is."""
         if divisor == 1 or self.kind.approximate:
             return self
         if self.kind.primes:
-            return self * Weight(self.kind, list(map(str, self.kind.inverses(divisor))))
+            return self * Weight(self.kind, list(map(str, self.kind.quotients(1, divisor))))
         return self.inside("(", f" // {self.kind.literal(divisor)})")
 
     def _cast(self, lane: str, needed: bool = True) -> str:
@@ -200,7 +194,7 @@ class Weight:
 
     def inside(self, before: str, after: str) -> Weight:
         """Each column between the same two pieces of SQL, which must not make it larger."""
-        inner = self._within(PRIME_BITS)
+        inner = self.within(PRIME_BITS)
         return Weight(self.kind, [f"{before}{lane}{after}" for lane in inner.lanes], inner.bits)
 
     def typed(self) -> Weight:
@@ -209,7 +203,7 @@ class Weight:
 
     def named(self, group: str = WAYS) -> str:
         """A select list."""
-        final = self.typed() if self.unit else self._within(PRIME_BITS) if self.kind.primes else self
+        final = self.typed() if self.unit else self.within(PRIME_BITS) if self.kind.primes else self
         return ", ".join(f"{lane} AS {name}" for lane, name in zip(final.lanes, self.kind.names(group), strict=True))
 
     def __str__(self) -> str:

@@ -9,18 +9,23 @@ from dicesql.core.limits import Limits
 from dicesql.core.program import Program
 from dicesql.core.settings import Settings
 from dicesql.display.sheets import Own, Page, Sheet, Title, render
+from dicesql.engine.query import Query
 from dicesql.engine.session import Session
-from dicesql.engine.steps import STATE, Query
-from dicesql.engine.weights import DOUBLE
+from dicesql.engine.steps import Step, stages_of
 from dicesql.export.dialects import DUCKDB, dialect_named
-from dicesql.export.standalone import stages_of, standalone_sql
-from dicesql.planner.loops import Endless
-from dicesql.planner.planner import Planner
+from dicesql.export.standalone import standalone_sql
+from dicesql.planner.context import Choice, Endless
+from dicesql.planner.dispatch import Planner
+from dicesql.planner.executor import exact_weights
+from dicesql.planner.strategies.dice import OneDie
 from dicesql.results import numbers
-from dicesql.solve.counting import Counted, count, with_planner
+from dicesql.solve.counted import Counted
+from dicesql.solve.counting import count
+from dicesql.solve.planning import with_planner
 from dicesql.solve.request import Options, Params, SourceName, request_for
 
 Result = TypeVar("Result")
+_SHOWN_STAGES = 3  # besides the last
 
 
 def sql(source: SourceName, params: Params | None = None, *, dialect: str = DUCKDB, **options: Unpack[Options]) -> str:
@@ -59,8 +64,8 @@ def explain(source: SourceName, params: Params | None = None, **options: Unpack[
     def use(planner: Planner) -> str:
         tree = planner.rewriter.rewrite(roll.tree, {})
         try:
-            table = planner.closed(tree)
-            counted = Counted([], [], table.step.total, table, table.value.shape)
+            table = planner.table(tree)
+            counted = Counted([], [], table.step.total, table)
         except Endless:
             counted = count(planner, tree)
         return render(
@@ -72,22 +77,47 @@ def explain(source: SourceName, params: Params | None = None, **options: Unpack[
 
 def _plan(planner: Planner, counted: Counted) -> Page:
     page: Page = []
-    stages, strategies, work = stages_of(counted.table.step), [], 0
+    stages, choices, work = stages_of(counted.table.step), list[Choice](), 0
     for number, stage in enumerate(stages, 1):
         final = number == len(stages)
-        query = Query([stage], DOUBLE if planner.settings.approximate and final else planner.reader.weights(stage))
-        steps = [step for step in query.steps if step.template != STATE]
-        strategies += [step.strategy for step in steps if step.strategy]
-        work += sum(map(query.work, steps))
-        rows = [
-            [query.names[s], s.strategy, Own(numbers.count(s.rows)), query.kind(s).describe(), s.note] for s in steps
-        ]
-        if final or number <= 3:
-            page += [Title(f"Stage {number} of {len(stages)}")] * (len(stages) > 1)
-            page.append(Sheet(["step", "strategy", "rows, at most", "weights", "what it does"], rows))
-    used = ", ".join(dict.fromkeys(strategies)) or "a single table"
+        query = Query(stage, planner.executor.weights(stage) if final else exact_weights(stage))
+        choices += [choice for step in query.steps for choice in _choices(planner, step)]
+        work += query.all_work
+        if stages[1:] and (final or number <= _SHOWN_STAGES):
+            page.append(Title(f"Stage {number} of {len(stages)}"))
+        if final or number <= _SHOWN_STAGES:
+            page.append(_steps(planner, query))
+    last_of_each = {choice.strategy: choice for choice in choices}
     return [
         *page,
-        f"Strategies: {used}.",
-        f"Estimated work: {work:,} of the {planner.reader.limits.work:,.0f} allowed.",
+        *map(_why, last_of_each.values()),
+        f"Strategies: {', '.join(last_of_each) or 'a single table'}.",
+        f"Estimated work: {work:,} of the {planner.limits.work:,.0f} allowed.",
     ]
+
+
+def _choices(planner: Planner, step: Step) -> list[Choice]:
+    return [choice for choice in planner.choices.get(step, ()) if choice.strategy != OneDie.name]
+
+
+def _steps(planner: Planner, query: Query) -> Sheet:
+    rows = [
+        [
+            query.names[step],
+            ", ".join(dict.fromkeys(own.strategy for own in _choices(planner, step))),
+            Own(numbers.count(step.rows)),
+            query.kind(step).describe(),
+            step.caption.note,
+        ]
+        for step in query.steps
+    ]
+    return Sheet(["step", "strategy", "rows, at most", "weights", "what it does"], rows)
+
+
+def _factor(times: float) -> str:
+    return "over 1,000" if times > 1000 else numbers.approximately(times, 1 if times < 10 else 0)
+
+
+def _why(choice: Choice) -> str:
+    rivals = [f"{name} ({_factor(times)} times the work)" for name, times in choice.rivals]
+    return f"{choice.strategy}: {choice.reason}" + (f" Chosen over {'; '.join(rivals)}." if rivals else "")

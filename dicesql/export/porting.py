@@ -5,22 +5,23 @@ from __future__ import annotations
 import re
 import sqlite3
 from contextlib import closing
+from decimal import Decimal
 
 import sqlglot
 from sqlglot import exp
 
 from dicesql.core.errors import shorten
-from dicesql.engine.steps import Query, comment, indent
+from dicesql.engine.query import Query
+from dicesql.engine.templates import comment, indent
 from dicesql.export.dialects import ORACLE, POSTGRES, SPARK, SQLITE, Dialect, Inexpressible
 
 _SAME_EVERYWHERE = frozenset(
     """Select With CTE Union Subquery Table TableAlias Alias Column Identifier From Join Where Group Order Ordered Star
     Window WindowSpec Lag Sum Count Literal Null Boolean Paren Tuple Case If Coalesce Is In Between And Or Not
-    EQ NEQ LT LTE GT GTE Add Sub Mul Mod Neg Abs Sign Substring DataType""".split()  # noqa: SIM905
+    EQ NEQ LT LTE GT GTE Add Sub Mul Mod Neg Abs Sign Distinct DataType""".split()  # noqa: SIM905
 )
 _REWRITTEN = frozenset("GenerateSeries Values Cast IntDiv BitwiseLeftShift Greatest Least".split())  # noqa: SIM905
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?")
-_NEXT_BIT = "r.j + 1"  # the place that rank.sql.j2 reads; databases disagree about places below 1
 _SERIES = {
     POSTGRES: "SELECT {face} FROM generate_series(CAST({low} AS BIGINT), {high}) AS series({face})",
     SQLITE: "WITH RECURSIVE series({face}) AS (SELECT {low} UNION ALL SELECT {face} + 1 FROM series"
@@ -54,7 +55,7 @@ def _is_long_value(literal: exp.Literal) -> bool:
     parent = signed.parent
     last_of_row = isinstance(parent, exp.Tuple) and parent.expressions[-1] is signed
     is_weight = last_of_row or (isinstance(parent, exp.Cast) and parent.to.this == _Type.INT128)
-    return not is_weight and literal.is_int and int(literal.name) >= 2**63
+    return not is_weight and literal.name.isdigit() and not literal.is_string and Decimal(literal.name) >= 2**63
 
 
 class _Porter:
@@ -70,6 +71,8 @@ class _Porter:
         kind = type(node).__name__
         if isinstance(node, exp.With) and node.args.get("recursive") and not self.dialect.recursive:
             raise Inexpressible(self.dialect, "its plan needs a recursive query inside another")
+        if self.dialect == ORACLE and node.is_string and not node.name:
+            raise Inexpressible(self.dialect, "it uses an empty text, which is NULL there", "write a word in its place")
         if isinstance(node, exp.Struct | exp.Dot):
             raise Inexpressible(self.dialect, "it works with exact fractions", "round each division down with //")
         if (
@@ -95,8 +98,6 @@ class _Porter:
             low, high = (node.this.args[end].sql() for end in ("start", "end"))
             text = _SERIES[self.dialect].format(face=node.alias_column_names[0], low=low, high=high)
             return exp.Subquery(this=exp.Var(this=text), alias=exp.TableAlias(this=exp.to_identifier(node.alias)))
-        if isinstance(node, exp.Substring) and node.args["start"].sql() != _NEXT_BIT:
-            raise self.unsupported(node)
         if isinstance(node, exp.Values):
             return self._values(node)
         if isinstance(node, exp.Cast):
@@ -138,7 +139,8 @@ class _Porter:
         rows = [row.sql(self.dialect.name) for row in node.expressions]
         lines, names = [""], node.alias_column_names
         for row in rows:
-            lines += [""] * (len(lines[-1]) + len(row) > 100 and bool(lines[-1]))
+            if lines[-1] and len(lines[-1]) + len(row) > 100:
+                lines.append("")
             lines[-1] += f"{row}, "
         text = "VALUES " + "\n  ".join(map(str.rstrip, lines)).removesuffix(",")
         alias = node.args["alias"]
@@ -197,7 +199,7 @@ def ported(query: Query, ending: str, dialect: Dialect, wide: bool) -> str:
         place, parent = (node.arg_key, node.index), node.parent
         if parent is not None and (new := porter.rewritten(node)) is not node:
             parent.set(str(place[0]), new, place[1])
-    notes = {query.names[step]: step.note for step in query.steps}
+    notes = {query.names[step]: step.caption.note for step in query.steps}
     definitions = [
         f"{comment(notes[cte.alias])}\n{cte.alias} AS (\n{indent(_written(cte.this, dialect))}\n)"
         for cte in tree.args["with_"].expressions

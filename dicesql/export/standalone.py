@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import accumulate
 from operator import mul
@@ -9,29 +10,18 @@ from operator import mul
 from dicesql.core.errors import shorten
 from dicesql.core.program import Program
 from dicesql.core.quoting import identifier, quote
+from dicesql.core.shapes import Shape
 from dicesql.engine import columns as c
-from dicesql.engine.steps import Query, Step, ancestry, comment, template
-from dicesql.engine.weights import DOUBLE
-from dicesql.planner.planner import Planner
-from dicesql.planner.tables import Table
+from dicesql.engine.query import Query
+from dicesql.engine.steps import Caption, Step, Stored, ancestry, stages_of
+from dicesql.engine.templates import comment, template
+from dicesql.planner.dispatch import Planner
+from dicesql.planner.executor import exact_weights
+from dicesql.planner.tables import VALUE, Table, over
 from dicesql.results.numbers import approximately, count, digits
-from dicesql.solve.counting import Counted, listed_table
+from dicesql.solve.counted import Counted
 
 _SHOWN_STAGES = 12
-
-
-def stages_of(last: Step) -> list[Step]:
-    """The queries whose answers `last` holds as constants, in the order in which they ran, then `last` itself."""
-    order: dict[Step, None] = {}
-    stack = [(last, False)]
-    while stack:
-        stage, ready = stack.pop()
-        if ready:
-            order[stage] = None
-        elif stage not in order:
-            earlier = [before for step in ancestry(stage) for before in step.stages]
-            stack += [(stage, True), *[(before, False) for before in reversed(earlier)]]
-    return list(order)
 
 
 def _shown(planner: Planner, layout: c.Layout, plain: bool = False) -> str:
@@ -40,21 +30,21 @@ def _shown(planner: Planner, layout: c.Layout, plain: bool = False) -> str:
         return f"{{'first': {_shown(planner, layout[0])}, 'second': {_shown(planner, layout[1])}}}"
     scalars, value = planner.relations.scalars, c.Sql(layout.shape, f"r.{layout.text}")
     if plain:
-        return scalars.to(value, c.OPT if layout.shape in (c.OPT, c.LIST) else c.INT)
-    if layout.shape == c.FRAC:
+        return scalars.to(value, Shape.OPT if layout.shape in (Shape.OPT, Shape.LIST) else Shape.INT)
+    if layout.shape == Shape.FRAC:
         return f"({value.text}).n || CASE WHEN ({value.text}).d = 1 THEN '' ELSE '/' || ({value.text}).d END"
-    return scalars.to(value, {c.ANY: c.TEXT, c.OPT: c.LIST}.get(layout.shape, layout.shape))
+    return scalars.to(value, {Shape.ANY: Shape.TEXT, Shape.OPT: Shape.LIST}.get(layout.shape, layout.shape))
 
 
 def _order(layout: c.Sql, labels: tuple[str, ...]) -> str:
     column = f"r.{layout.text}"
-    if labels and layout.shape == c.TEXT:
+    if labels and layout.shape == Shape.TEXT:
         return f"CASE {column} {' '.join(f'WHEN {quote(label)} THEN {i}' for i, label in enumerate(labels))} END"
-    if layout.shape == c.LIST:
+    if layout.shape == Shape.LIST:
         return f"len({column}), {column}"
-    if layout.shape == c.OPT:
+    if layout.shape == Shape.OPT:
         return f"{column} NULLS FIRST"
-    return f"({column}).n / ({column}).d" if layout.shape == c.FRAC else column
+    return f"({column}).n / ({column}).d" if layout.shape == Shape.FRAC else column
 
 
 def unused_name(name: str, suffix: str, taken: set[str]) -> str:
@@ -105,12 +95,12 @@ def header_of(counted: Counted, roll: Program, approximate: bool) -> list[str]:
 def standalone_sql(planner: Planner, counted: Counted, roll: Program) -> str:
     """The last statement gives the results, `ways` and `probability`. Any before it give its constants."""
     table = listed_table(planner, counted)
-    weights = DOUBLE if planner.settings.approximate else planner.reader.weights(table.step)
-    query = Query([table.step], weights)
+    weights = planner.executor.weights(table.step)
+    query = Query(table.step, weights, to_edit=True)
     primes, total = weights.primes, table.step.total
     places = list(accumulate(primes[:-1], mul, initial=1))
-    ending = template("final").render(
-        source=query.names[table.step],
+    ending = template("export/final").render(
+        source=query.name,
         results=[(value, identifier(name)) for value, name in results_of(planner, counted, table, roll)],
         order=order_of(table, roll),
         w=weights,
@@ -120,16 +110,39 @@ def standalone_sql(planner: Planner, counted: Counted, roll: Program) -> str:
         inverses=[pow(place % prime, -1, prime) for place, prime in zip(places, primes, strict=False)],
         shares=[place / total if place <= total else 0.0 for place in places],
     )
-    *earlier, _ = stages_of(table.step)
-    statements = ["\n".join(map(comment, header_of(counted, roll, weights.approximate)))]
-    if len(earlier) > _SHOWN_STAGES:
-        statements.append(comment(constants_note(len(earlier))))
-        earlier = []
-    for number, stage in enumerate(earlier, 1):
-        before = Query([stage], planner.reader.weights(stage))
-        note = comment(f"Stage {number}. Its answer is written into a later statement as a table of constants.")
-        statements.append(f"{note}\n{before.text(f'SELECT * FROM {before.names[stage]}')};\n")
-    return "\n".join([*statements, query.text(ending.strip()) + ";"])
+    header = "\n".join(map(comment, header_of(counted, roll, weights.approximate)))
+    return "\n".join([header, *_earlier_statements(table.step), query.text(ending.strip()) + ";"])
+
+
+def _earlier_statements(last: Step) -> list[str]:
+    """Scratch tables must be made. Stages whose answers are there as constants are only shown, unless they are many."""
+    *earlier, _ = stages_of(last)
+    shown = earlier if len(earlier) <= _SHOWN_STAGES else []
+    statements = [comment(constants_note(len(earlier)))] if earlier and not shown else []
+    scratch = _scratch_tables([last, *shown])
+    for number, stage in enumerate([stage for stage in earlier if stage in shown or stage in scratch], 1):
+        query = Query(stage, exact_weights(stage))
+        text = query.text(f"SELECT * FROM {query.name}")
+        if stage in scratch:
+            opening = comment(f"Stage {number}. Later statements read this table.")
+            opening += f"\nCREATE OR REPLACE TEMP TABLE {scratch[stage]} AS"
+        else:
+            opening = comment(f"Stage {number}. Its answer is written into a later statement as a table of constants.")
+        statements.append(f"{opening}\n{text};\n")
+    return statements
+
+
+def _scratch_tables(readers: Sequence[Step]) -> dict[Step, str]:
+    """The name of each that these need, by the stage that fills it."""
+    found = {step.stages[0]: step.params["scratch"] for step in ancestry(*readers) if isinstance(step, Stored)}
+    return found | _scratch_tables(list(found)) if found else found
+
+
+def listed_table(planner: Planner, counted: Counted) -> Table:
+    if counted.listed is None:
+        return counted.table
+    caption = Caption("listed", "Leave out the far end, which deeper rounds could still change.")
+    return planner.relations.select(over(counted.table).where(counted.listed), {}, {VALUE}, caption)
 
 
 def constants_note(stages: int) -> str:

@@ -58,7 +58,7 @@ class Verdict(NamedTuple):
             return [f"holds: {shorten(self.about, 120) if self.about else claim} (tested at {extent})"]
         outcome = ", ".join(f"{name} = {exact_text(value)}" for name, value in found.outcome.items())
         setting = ", ".join(f"{name}={value}" for name, value in found.params.items())
-        place = " ".join([*[f"at {outcome}"] * bool(outcome), *[f"with {setting}"] * bool(setting)])
+        place = " ".join(f"{word} {part}" for word, part in (("at", outcome), ("with", setting)) if part)
         claimed = "has no value" if found.claimed is None else f"gives {exact_text(found.claimed)}"
         lines = [
             f"false: {claim}",

@@ -115,7 +115,8 @@ def _geometric(listing: Listing, decays: list[_Decay], start: int, tick: Callabl
     period, size = math.lcm(*[own.period for own in decays]), sum(own.size for own in decays)
     listing.extend(start - listing.low + period * (size + CONFIRMATIONS))
     choices = []
-    for origin in dict.fromkeys([0] * (0 <= listing.low < _PERIOD) + [listing.low - 1, listing.low]):
+    from_zero = [0] if 0 <= listing.low < _PERIOD else []
+    for origin in dict.fromkeys([*from_zero, listing.low - 1, listing.low]):
         remainders = defaultdict(list)
         for first in sorted(range(start, start + period), key=lambda n: n % period):
             tick()

@@ -16,9 +16,9 @@ from dicesql.formulas.expressions import number
 from dicesql.formulas.families import fit_family
 from dicesql.formulas.fits import Finding, NoFormula, counted
 from dicesql.formulas.segments import CONFIRMATIONS, evidence, find_segments
-from dicesql.planner.planner import Planner
+from dicesql.planner.dispatch import Planner
 from dicesql.results.odds import Odds, Side
-from dicesql.solve.counting import with_planner
+from dicesql.solve.planning import with_planner
 from dicesql.solve.recurrences import Recurrence, Recurrences
 
 if TYPE_CHECKING:

@@ -11,8 +11,10 @@ from typing import NamedTuple, Protocol
 
 from dicesql.core.errors import DiceError, Span, nearest, shorten
 from dicesql.core.limits import LARGEST, Limits, too_large
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
 from dicesql.core.program import Param
-from dicesql.core.tree import Apply, Node
+from dicesql.core.tree import Apply
 from dicesql.core.values import exact
 
 _WHOLE = re.compile(r"\s*([+\-−–]?)\s*([0-9]+)(?:\.0*)?\s*")
@@ -97,7 +99,7 @@ class SqlService(Protocol):
 
 def open_terms(node: Node) -> tuple[Node, ...]:
     """The terms of a sum that may take one more. A long one is closed, since each new term copies them all."""
-    return node.args if isinstance(node, Apply) and node.op == "add" and len(node.args) < 100 else ()
+    return node.args if isinstance(node, Apply) and node.op == Op.ADD and len(node.args) < 100 else ()
 
 
 def check_size(text: Sized, limits: Limits) -> None:

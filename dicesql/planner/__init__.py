@@ -1,1 +1,1 @@
-"""Tree to plan: bounds, rewrites, the choice of strategy, and size estimates."""
+"""Tree to steps: the strategies, the choice among them, and estimates of their size."""

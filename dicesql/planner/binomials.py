@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from itertools import accumulate, repeat
 from operator import mul
 
@@ -17,6 +16,10 @@ def powers(base: int, last: int, first: int = 0) -> list[int]:
     return list(accumulate(repeat(base, last - first), mul, initial=base**first))
 
 
-def multisets(faces: int, dice: int) -> int:
-    """How many sorted collections the dice can show, or a vast number."""
-    return math.comb(max(faces + dice - 1, 0), dice) if min(faces, dice) < 200 else 10**100
+def multiset_row(kinds: int, last: int) -> list[int]:
+    """The ways to take 0 to `last` things of so many kinds."""
+    return list(accumulate(range(1, last + 1), lambda ways, k: ways * (kinds - 1 + k) // k, initial=1))
+
+
+def alternating(row: list[int]) -> list[int]:
+    return [-ways if k % 2 else ways for k, ways in enumerate(row)]

@@ -1,248 +1,347 @@
-"""The few relational steps from which every strategy is built, each with an estimate of its size."""
+"""The relational steps that strategies share, each with an estimate of its size."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 from dicesql.core.errors import Span
-from dicesql.core.ranges import NOTHING, Range, Ranges, hull, number, of_value, times
-from dicesql.core.tree import Node
+from dicesql.core.intervals import INF, NOTHING, hull, number
+from dicesql.core.names import Name, Names, is_users, spelling
+from dicesql.core.node import Node
+from dicesql.core.ranges import Ranges
+from dicesql.core.settings import Settings
+from dicesql.core.shapes import Shape
 from dicesql.core.values import Number, Value
-from dicesql.engine import columns as c
+from dicesql.engine.columns import Shapes, column_name, join, leaves
 from dicesql.engine.expressions.scalars import Scalars
 from dicesql.engine.expressions.values import bare
-from dicesql.engine.steps import STATE, Step, ancestry
-from dicesql.planner.reading import GROUP, Reader
-from dicesql.planner.tables import VALUE, Field, Flow, Table
+from dicesql.engine.steps import Caption, Iteration, Previous, Step, Stored
+from dicesql.planner.binomials import powers
+from dicesql.planner.cost import CONSTANT, GROUP, Cost, expression_work, group_work
+from dicesql.planner.executor import Executor
+from dicesql.planner.literals import cells_of
+from dicesql.planner.scope import Fields, Projection, Scope, fields_for, whole_numbers
+from dicesql.planner.tables import VALUE, Flow, Rows, Table
 
-_DENSE = 64  # rows to a group, from which it pays to reduce sums instead of terms
-_PLAIN = (c.INT, c.OPT, c.BOOL, c.NEVER)
-_LIST_ROW = 80  # working out a list, text or fraction costs as much as this many weights
-NO_ROWS = "1 = 0"
+DENSE = 64  # rows to a group, from which it pays to reduce sums instead of terms
+_WORTH_COSTING = 20_000  # rows, below which not even the dearest expression matters
+
+
+class Size(NamedTuple):
+    """The fields of a `Step` that have these names."""
+
+    total: int
+    rows: int
+    work: int = 0
+    peak: int = 0
+    lossy: bool = False
+    unit: bool = False
+
+
+class Join(NamedTuple):
+    """Estimates for a join that is grouped afterwards."""
+
+    work: int
+    rows: int
+    dense: bool
 
 
 class Relations:
-    def __init__(self, reader: Reader, scalars: Scalars, ranges: Ranges) -> None:
-        self.reader = reader
-        self.scalars = scalars
+    def __init__(self, executor: Executor, ranges: Ranges, settings: Settings) -> None:
+        self.executor = executor
+        self.work_limit = executor.work_limit
         self.ranges = ranges
+        self._portable = settings.portable
+        repeatable = 4000 if settings.portable else 120  # other databases have no lambda to share a long expression by
+        self.scalars = Scalars("HUGEINT" if settings.wide else "BIGINT", executor.session.raising, repeatable)
 
-    def table(self, template: str, fields: Mapping[str, Field], label: str, note: str, **step: Any) -> Table:
-        self.reader.session.check_time()
-        names = [column for field in fields.values() for column in field.columns]
-        return Table(Step(template, label, note, names, **step), fields)
+    def scope(self, /, **tables: Table) -> Scope:
+        """By their aliases in a template."""
+        return Scope(self.scalars, self.ranges, {alias: table.fields for alias, table in tables.items()})
 
-    def fields(self, shapes: Mapping[str, c.Shape], ranges: Mapping[str, Range]) -> dict[str, Field]:
-        taken: set[str] = set()
-        return {name: Field(c.lay_out(c.stored(shape), name, taken), ranges[name]) for name, shape in shapes.items()}
+    def table(
+        self,
+        template: str,
+        caption: Caption,
+        fields: Fields,
+        size: Size,
+        params: Mapping[str, Any],
+        stages: Sequence[Step] = (),
+    ) -> Table:
+        """A step of any template. Tables among its parameters are its inputs."""
+        self.executor.session.check_time()
+        params = {key: value.step if isinstance(value, Table) else value for key, value in params.items()}
+        return Table(Step(template, caption, _columns(fields), params, *size, stages=stages), fields)
 
-    def series(self, low: int, high: int, label: str, note: str, ways: int = 1, span: Span | None = None) -> Table:
+    def projected(
+        self,
+        template: str,
+        caption: Caption,
+        projection: Projection,
+        size: Size,
+        params: Mapping[str, Any],
+        stages: Sequence[Step] = (),
+    ) -> Table:
+        """A step of a template that selects `values`."""
+        table = self.table(template, caption, projection.fields, size, {**params, "values": projection.values}, stages)
+        if not projection.failing:
+            return table
+        if not table.step.inside:  # raise the error now, before DuckDB can skip the column as unread
+            self.executor.distinct(table)
+        return self._empty(projection.fields, size.total, table.step.lossy)
+
+    def series(self, low: int, high: int, caption: Caption, ways: int = 1) -> Table:
         size = high - low + 1
-        self.reader.afford(size, 1, span)
+        self.work_limit.require(Cost(size), caption.span)
         params = {"low": low, "high": high, "ways": ways, "per": size}
-        fields = self.fields({VALUE: c.INT}, {VALUE: number(low, high)})
-        return self.table("die", fields, label, note, total=size, rows=size, params=params, unit=ways == 1, span=span)
+        return self.table(
+            "relational/die",
+            caption,
+            whole_numbers({VALUE: number(low, high)}),
+            Size(size, size, unit=ways == 1),
+            params,
+        )
 
     def constants(
         self,
-        values: Mapping[str, Sequence[Value]],
-        ways: Sequence[int],
-        label: str,
-        note: str,
+        values: Mapping[Name, Sequence[Value]],
+        ways: Sequence[int] | None,
+        caption: Caption,
+        *,
         total: int = 1,
         per: Sequence[Number] | None = None,
-        shapes: Mapping[str, c.Shape] | None = None,
-        **step: Any,
+        shapes: Mapping[Name, Shapes] | None = None,
+        lossy: bool = False,
+        stages: Sequence[Step] = (),
     ) -> Table:
-        """`per` gives what each row's ways are a share of, where that is not `total`."""
-        plain = {name: all(type(value) is int for value in column) for name, column in values.items()}
-        chosen, ranges, cells = {}, {}, list[list[Any]]()
-        for name, column in values.items():
-            numbers: Any = column
-            shape = chosen[name] = (shapes or {}).get(name) or (c.INT if plain[name] else c.shape_holding(column))
-            whole = plain[name] and column
-            ranges[name] = number(min(numbers), max(numbers)) if whole else hull(map(of_value, set(column)))
-            if shape == c.INT and whole and max(-ranges[name].lo, ranges[name].hi) < 2**63:
-                cells.append(list(column))
-            else:
-                rows = [c.literals(value, shape, self.scalars.whole) for value in column]
-                cells += map(list, zip(*rows, strict=True))
-        fields = self.fields(chosen, ranges)
+        """With no `ways`, each row has one.
+
+        `per` gives what each row's ways are a share of, where that is not `total`.
+        """
+        cells = {
+            name: cells_of(column, (shapes or {}).get(name), self.scalars.whole) for name, column in values.items()
+        }
+        fields = fields_for(
+            {name: own.shape for name, own in cells.items()}, {name: own.range for name, own in cells.items()}
+        )
+        ways = [1] * len(next(iter(values.values()))) if ways is None else ways
         params = {
-            "cells": cells,
+            "cells": [column for own in cells.values() for column in own.columns],
             "types": self._types(fields),
-            "listable": all(isinstance(column[0], int) for column in cells),
+            "listable": all(own.plain for own in cells.values()),
             "ways": ways,
             "per": per or [total] * len(ways),
         }
         peak = max(map(abs, ways), default=0)
-        step.setdefault("work", len(ways) * 50)  # a constant is worked out in Python, written and parsed
-        sizes = {"total": total, "rows": len(ways), "peak": peak, "unit": peak == 1 == min(ways)}
-        return self.table("constants", fields, label, note, params=params, **sizes, **step)
+        size = Size(total, len(ways), len(ways) * CONSTANT, peak, lossy, unit=peak == 1 == min(ways))
+        return self.table("relational/constants", caption, fields, size, params, stages)
+
+    def rows(self, names: Sequence[Name], rows: Sequence[Sequence[Any]], caption: Caption) -> Table:
+        """Constants, from rows that each end in their ways."""
+        *columns, ways = zip(*rows, strict=True)
+        return self.constants(dict(zip(names, columns, strict=True)), ways, caption)
+
+    def _empty(self, fields: Fields, total: int, lossy: bool) -> Table:
+        params = {"cells": [], "types": self._types(fields), "listable": False, "ways": [], "per": []}
+        return self.table(
+            "relational/constants",
+            Caption("unreached", "No roll gets here."),
+            fields,
+            Size(total, 0, lossy=lossy),
+            params,
+        )
 
     def nothing(self, lossy: bool = False) -> Table:
-        table = self.constants({VALUE: []}, [], "nothing", "No roll gets here.", shapes={VALUE: c.NEVER}, lossy=lossy)
-        return table.within(NOTHING)
+        return self._empty(fields_for({VALUE: Shape.NEVER}, {VALUE: NOTHING}), 1, lossy)
 
-    def distinct(self, table: Table, rows: int) -> Table:
-        step = {"total": 1, "rows": rows, "unit": True, "params": {"source": table.step}}
-        return self.table("distinct", table.fields, "contexts", "Each context once.", **step)
+    def _types(self, fields: Fields) -> list[str]:
+        return [self.scalars.type(leaf.shape) for field in fields.values() for leaf in leaves(field.layout)]
 
-    def _types(self, fields: Mapping[str, Field]) -> list[str]:
-        return [self.scalars.type(leaf.shape) for field in fields.values() for leaf in c.leaves(field.layout)]
+    def distinct(self, table: Table, computed: Mapping[Name, Node], caption: Caption) -> Table:
+        projection = self.scope(r=table).project(computed)
+        rows = self.executor.size(table.step)
+        size = Size(1, int(min(rows, projection.cardinality)), rows, unit=True)
+        return self.projected("relational/distinct", caption, projection, size, {"source": table})
 
-    def _scope(self, table: Table, alias: str) -> dict[str, c.Layout]:
-        def read(leaf: c.Sql) -> str:
-            return "NULL" if leaf.shape == c.NEVER else f"{alias}.{leaf.text}"  # such a table has no rows
+    def estimate(self, flow: Flow, nodes: Iterable[Node], groups: Any, bits: int, span: Span | None) -> Join:
+        """The size of a join that works out `nodes`, and has at most `groups` groups.
 
-        return {name: c.map_leaves(field.layout, read) for name, field in table.fields.items()}
+        It is refused if that is too much.
+        """
+        rows, width = self._joined_rows(flow), self.work_limit.width(bits)
+        each = sum(expression_work(node, flow.env, self.ranges) for node in nodes) if rows > _WORTH_COSTING else 0
+        if min(rows, 10**300) * (width + each + GROUP) > self.work_limit.limits.work / 4:
+            for table in flow.tables:
+                self.executor.measure(table.step)
+            rows = self._joined_rows(flow)
+        work, groups = rows + rows * int(each / width), int(min(rows, groups))
+        self.work_limit.require(Cost(work, bits), span)
+        return Join(work, groups, rows > DENSE * groups)
+
+    def _joined_rows(self, flow: Flow) -> int:
+        return -(-math.prod(self.executor.size(table.step) for table in flow.tables) // flow.thinning)
 
     def select(
         self,
         flow: Flow,
-        computed: Mapping[str, Node],
-        keep: Collection[str],
-        label: str,
-        note: str,
-        shapes: Mapping[str, c.Shape] | None = None,
+        computed: Mapping[Name, Node],
+        keep: Collection[Name],
+        caption: Caption,
+        *,
+        like: Fields | None = None,
         grouped: bool | None = None,
+        total: int | None = None,
         scale: tuple[int, Number] = (1, 1),
         divisor: int = 1,
-        **step: Any,
+        peak: int = 0,
+        at_most: Any = INF,
+        lossy: bool = False,
+        stages: Sequence[Step] = (),
     ) -> Table:
-        """The variables in `keep` and the `computed` ones, with the ways to each combination of them."""
-        taken: set[str] = set()
-        scope: dict[str, c.Layout] = {}
-        aliases = []
-        for table in flow.tables:
-            (first, *others) = table.fields
-            assert scope.keys().isdisjoint(table.fields), "two tables of a join hold the same variable"
-            aliases.append(c.own_name("r" if others or first[0] == "%" else first, taken))
-            scope |= self._scope(table, aliases[-1])
-        env = flow.env
-        values = {name: layout for name, layout in scope.items() if name in keep and name not in computed}
-        ranges = {name: env[name] for name in values}
-        grouped = len(values) < len(scope) if grouped is None else grouped
-        for name, node in computed.items():
-            values[name], ranges[name] = self.scalars.compile(node, scope), self.ranges.of(node, env)
-        wanted = {name: (shapes or {}).get(name) or c.stored(c.shape_of(value)) for name, value in values.items()}
-        texts = [
-            bare(x.text) for name, value in values.items() for x in c.leaves(self.scalars.coerce(value, wanted[name]))
-        ]
-        tests = [self.scalars.truth(c.leaves(self.scalars.compile(test, scope))[0]) for test in flow.tests]
-        total = step.pop("total", None) or math.prod(table.step.total for table in flow.tables)
-        step["peak"], total = max(step.get("peak", 0), total), total // divisor
-        slow = any(leaf.shape not in _PLAIN for name in computed for leaf in c.leaves(values[name]))
-        work = self.reader.measured(flow, total, step.get("span"), _LIST_ROW if slow else 0)
-        most = reduce(times, [known.size() for known in ranges.values()], 1)
-        rows = int(min(work, most, step.pop("at_most", work)))
-        self.reader.afford(rows * GROUP * grouped, 1, step.get("span"))
+        """The variables in `keep` and the `computed` ones, with the ways to each combination of them.
+
+        `total` is that of the join unless given. `scale` is a factor for the ways, and what it is a share of.
+        """
+        aliases = _aliases(flow)
+        scope = self.scope(**dict(zip(aliases, flow.tables, strict=True)))
+        projection, total = scope.project(computed, keep, like), total or flow.total
+        if grouped is None:
+            grouped = any(name not in keep or name in computed for name in scope.env)
+        most = min(projection.cardinality, at_most) if grouped else at_most
+        join = self.estimate(
+            flow, [*computed.values(), *flow.tests], most, (total // divisor).bit_length(), caption.span
+        )
+        if grouped:
+            self.work_limit.require(
+                group_work(join.rows, [field.range for field in projection.fields.values()]), caption.span
+            )
+        tests = list(map(scope.test, flow.tests))
         params = {
             "sources": [table.step for table in flow.tables],
             "aliases": aliases,
-            "values": texts,
             "tests": list(map(bare, tests)) if len(tests) == 1 else tests,
             "grouped": grouped,
-            "dense": work > _DENSE * rows,
+            "dense": join.dense,
             "scale": scale,
-            "pruned": step.get("strategy") == "convolution",
             "divisor": divisor,
         }
-        step["unit"] = (
-            not grouped and scale == (1, 1) and divisor == 1 and all(table.step.unit for table in flow.tables)
-        )
-        fields = self.fields(wanted, ranges)
-        table = self.table("select", fields, label, note, total=total, rows=rows, work=work, params=params, **step)
-        if any(leaf.shape == c.NEVER for value in values.values() for leaf in c.leaves(value)):
-            return self._failing(table, flow)
-        return table
+        unit = not grouped and scale == (1, 1) and divisor == 1 and all(table.step.unit for table in flow.tables)
+        size = Size(total // divisor, join.rows, join.work, max(peak, total), lossy, unit)
+        return self.projected("relational/select", caption, projection, size, params, stages)
 
-    def _failing(self, table: Table, flow: Flow) -> Table:
-        """Every row of this table is an error. Raise it now, before DuckDB can skip the column as unread."""
-        if not flow.hypothetical:
-            self.reader.distinct(table)
-        params = table.step.params | {"tests": [NO_ROWS]}
-        return Table(replace(table.step, params=params, rows=0), table.fields)
+    def single(self, flow: Flow, keep: Names) -> Table:
+        """The flow as one table of just these variables."""
+        if len(flow.tables) == 1 and not flow.tests and keep == flow.tables[0].fields.keys():
+            return flow.tables[0]
+        return self.select(flow, {}, keep, Caption("rolls", "Count the ways to what is still needed."))
 
-    def branches(self, tables: Sequence[Table], label: str, note: str, grouped: bool = True, **step: Any) -> Table:
+    def branches(
+        self, tables: Sequence[Table], caption: Caption, grouped: bool = True, total: int | None = None
+    ) -> Table:
         """Unite tables of the same variables. Unless a `total` is given, they are scaled to a common one."""
         names = list(tables[0].fields)
-        shapes = {name: reduce(c.join, [table.fields[name].shape for table in tables]) for name in names}
-        ranges = {name: hull(table.fields[name].range for table in tables) for name in names}
-        as_they_are = "total" in step
-        total = step.pop("total", None) or math.lcm(*[table.step.total for table in tables])
-        values = []
-        for table in tables:
-            scope = self._scope(table, "r")
-            values.append([x.text for name in names for x in c.leaves(self.scalars.coerce(scope[name], shapes[name]))])
+        shapes = {name: reduce(join, [table.fields[name].shape for table in tables]) for name in names}
+        fields = fields_for(shapes, {name: hull(table.fields[name].range for table in tables) for name in names})
+        common = total or math.lcm(*[table.step.total for table in tables])
+        projections = [self.scope(r=table).project({}, names, fields) for table in tables]
         params = {
             "sources": [table.step for table in tables],
-            "values": values,
-            "scales": [1 if as_they_are else total // table.step.total for table in tables],
+            "values": [projection.values for projection in projections],
+            "scales": [1 if total else common // table.step.total for table in tables],
             "grouped": grouped,
         }
-        work = sum(table.step.rows for table in tables)
-        rows = int(min(work, reduce(times, [known.size() for known in ranges.values()], 1))) if grouped else work
-        fields = self.fields(shapes, ranges)
-        return self.table("branches", fields, label, note, total=total, rows=rows, work=work, params=params, **step)
+        work = sum(self.executor.size(table.step) for table in tables)
+        rows = int(min(work, projections[0].cardinality)) if grouped else work
+        return self.table("relational/branches", caption, fields, Size(common, rows, work), params)
 
     def iterate(
         self,
         start: Table,
         advance: Callable[[Table], Table],
-        ranges: Mapping[str, Range],
-        label: str,
-        note: str,
+        caption: Caption,
         rounds: int,
-        rows: int,
-        peak: int,
+        each: Size,
+        *,
         last_only: bool = False,
         distinct: bool = False,
-        **step: Any,
     ) -> Table:
-        """All the rounds of `advance` from `start`, about `rows` each. `ranges` hold for every round.
+        """All the rounds of `advance` from `start`, whose ranges must hold for every round. `each` is the size of one.
 
         Other databases allow no GROUP BY in a recursive query, so for them the rounds are written out.
         """
-        fields = {name: field._replace(range=ranges.get(name, field.range)) for name, field in start.fields.items()}
-        if self.reader.portable:
-            tables = [Table(replace(start.step, peak=peak, total=1), fields)]
+        fields = start.fields
+        if self._portable:
+            tables = [Table(replace(start.step, peak=each.peak, total=1), fields)]
             for _ in range(rounds):
-                tables.append(Table(replace(advance(tables[-1]).step, total=1, rows=rows), fields))
-            return tables[-1] if last_only else self.branches(tables, label, note, False, total=1)
-        state = self.table(STATE, fields, label, note, total=1, rows=rows, peak=peak)
-        following = advance(state)
-        assert following.step.columns == start.step.columns
-        params = {"start": start.step, "state": state.step, "round": following.step, "distinct": distinct}
-        params["types"] = self._types(fields)
-        table = self.table("iterate", fields, label, note, total=1, rows=rows * (rounds + 1), params=params, **step)
-        for inner in ancestry(following.step):
-            if state.step in inner.states:
-                inner.peak, inner.work = table.step.peak, inner.work * rounds
-        return table
+                tables.append(Table(replace(advance(tables[-1]).step, total=1, rows=each.rows), fields))
+            return tables[-1] if last_only else self.branches(tables, caption, False, total=1)
+        previous = Previous("", caption, start.step.columns, {}, 1, each.rows, peak=each.peak)
+        following = advance(Table(previous, fields)).step
+        assert following.columns == start.step.columns
+        if previous not in following.inside:  # no round gives a row
+            return start
+        params = {"start": start.step, "round": following, "distinct": distinct, "types": self._types(fields)}
+        rows = each.rows * (rounds + 1)
+        return Table(
+            Iteration(
+                "relational/iterate", caption, following.columns, params, 1, rows, previous=previous, rounds=rounds
+            ),
+            fields,
+        )
 
-    def settled(self, table: Table, label: str, bits: int | None = None, lowest_terms: bool = True) -> Table:
-        """The table read back and written in again in lowest terms, or rounded down to a total of 2^bits."""
-        values, ways, total = self.reader.rows(table)
-        if bits is not None and total.bit_length() > bits:
-            ways, total = [(count << bits) // total for count in ways], 1 << bits
-            values, ways = (
-                [[v for v, n in zip(column, ways, strict=True) if n] for column in values],
-                [*filter(None, ways)],
-            )
-        common = math.gcd(total, *ways) if lowest_terms else 1
-        shapes = {name: field.shape for name, field in table.fields.items()}
+    def scales(self, name: Name, whole: int, last: int, note: str) -> Table:
+        """whole^(last - n) for each n up to `last`, which brings a run of n rounds to the total of the longest."""
+        factors = powers(whole, last)[::-1]
+        return self.constants({name: range(last + 1)}, factors, Caption("scales", note), per=factors)
+
+    def in_lowest_terms(self, table: Table, label: str) -> Table:
+        """The table read back and written in again, with any factor that all its ways have taken out."""
+        values, ways, total = self.executor.rows(table)
+        common = math.gcd(total, *ways)
+        return self.from_rows(table, Rows(values, [count // common for count in ways], total // common), label)
+
+    def from_rows(self, table: Table, rows: Rows, label: str) -> Table:
+        """Rows that were read from a table, as constants."""
         return self.constants(
-            dict(zip(table.fields, values, strict=True)),
-            [count // common for count in ways],
-            label,
-            "The answer of an earlier stage.",
-            total // common,
-            shapes=shapes,
+            dict(zip(table.fields, rows.values, strict=True)),
+            rows.ways,
+            Caption(label, "The answer of an earlier stage."),
+            total=rows.total,
+            shapes={name: field.shape for name, field in table.fields.items()},
             lossy=table.step.lossy,
             stages=[table.step],
         )
+
+    def stored(self, table: Table) -> Table:
+        """The table, counted once and kept for several queries. Its weights must fit one column."""
+        step = table.step
+        params = {"scratch": self.executor.store(step), "out_of": step.total}
+        kept = Stored(
+            "relational/stored",
+            step.caption,
+            step.columns,
+            params,
+            step.total,
+            step.rows,
+            peak=step.peak,
+            lossy=step.lossy,
+            stages=[step],
+        )
+        self.executor.measure(kept)
+        rows = self.executor.size(kept)
+        return Table(replace(kept, rows=rows, work=rows), table.fields)
+
+
+def _columns(fields: Fields) -> list[str]:
+    return [column for field in fields.values() for column in field.columns]
+
+
+def _aliases(flow: Flow) -> list[str]:
+    """A table of just one of the user's variables goes by that name."""
+    taken: set[str] = set()
+    names = [list(table.fields) for table in flow.tables]
+    return [column_name(spelling(own[0]) if len(own) == 1 and is_users(own[0]) else "r", taken) for own in names]

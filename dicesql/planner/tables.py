@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, cast
 
-from dicesql.core.binding import fresh, substitute
-from dicesql.core.ranges import Range
-from dicesql.core.tree import Node, Var, apply
+from dicesql.core.binding import substitute
+from dicesql.core.building import apply
+from dicesql.core.intervals import Range
+from dicesql.core.names import Name, Symbol, fresh
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.tree import Var
 from dicesql.core.values import Value
-from dicesql.engine.columns import Layout, Shape, leaves, shape_of
+from dicesql.engine.columns import Layout, Shapes, leaves, shape_of
 from dicesql.engine.steps import Step
 
-VALUE = "value"  # the one variable of a closed roll's table
+VALUE = Symbol("value")  # the one variable of a closed roll's table
 
 
 class Field(NamedTuple):
@@ -22,7 +26,7 @@ class Field(NamedTuple):
     range: Range
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> Shapes:
         return shape_of(self.layout)
 
     @property
@@ -33,12 +37,12 @@ class Field(NamedTuple):
 @dataclass(frozen=True)
 class Table:
     step: Step
-    fields: Mapping[str, Field]
+    fields: Mapping[Name, Field]
 
-    def renamed(self, names: Mapping[str, str]) -> Table:
+    def renamed(self, names: Mapping[Name, Name]) -> Table:
         return Table(self.step, {names.get(name, name): field for name, field in self.fields.items()})
 
-    def called(self, name: str) -> Table:
+    def called(self, name: Name) -> Table:
         return self.renamed({VALUE: name})
 
     def within(self, known: Range) -> Table:
@@ -60,21 +64,21 @@ class Flow:
     thinning: int = 1  # the tests keep about one row in this many
 
     @property
-    def env(self) -> dict[str, Range]:
+    def env(self) -> dict[Name, Range]:
         return {name: field.range for table in self.tables for name, field in table.fields.items()}
 
     @property
-    def rows(self) -> int:
-        return -(-math.prod(table.step.rows for table in self.tables) // self.thinning)
+    def total(self) -> int:
+        return math.prod(table.step.total for table in self.tables)
 
     @property
     def hypothetical(self) -> bool:
         """Inside an iteration, where nothing can be read back."""
-        return any(table.step.states for table in self.tables)
+        return any(table.step.inside for table in self.tables)
 
-    def join(self, table: Table, on: Mapping[str, str] | None = None, keys: int = 1) -> Flow:
+    def join(self, table: Table, on: Mapping[Name, Name] | None = None, keys: int = 1) -> Flow:
         """`on` pairs our variables with the table's, and they take about `keys` different values."""
-        tests = [apply("same", Var(ours), Var(theirs)) for ours, theirs in (on or {}).items()]
+        tests = [apply(Op.SAME, Var(ours), Var(theirs)) for ours, theirs in (on or {}).items()]
         return Flow((*self.tables, table), (*self.tests, *tests), self.conditional, self.thinning * max(keys, 1))
 
     def where(self, *tests: Node) -> Flow:
@@ -83,7 +87,7 @@ class Flow:
     def then(self, table: Table) -> Flow:
         return Flow((table,), conditional=self.conditional)
 
-    def split(self, read: Collection[str], keep: Collection[str]) -> tuple[Flow, tuple[Table, ...]]:
+    def split(self, read: Collection[Name], keep: Collection[Name]) -> tuple[Flow, tuple[Table, ...]]:
         """The part that a step needs, and the tables that can wait for a later one."""
         if self.conditional or self.tests:
             return self, ()
@@ -94,7 +98,9 @@ class Flow:
     def beside(self, waiting: tuple[Table, ...]) -> Flow:
         """With the tables that waited. Leftover variables of ours may have taken their names meanwhile."""
         theirs, ours = Flow(waiting).env, self.env
-        names = {name: fresh(f"{name}'spent", theirs, ours) for name in theirs if name in ours}
+        names: dict[Name, Name] = {}
+        for name in filter(ours.__contains__, theirs):
+            names[name] = fresh(Symbol("spent"), theirs, ours, names.values())
         tests = [substitute(test, {old: Var(new) for old, new in names.items()}) for test in self.tests]
         return replace(self, tables=(*waiting, *[table.renamed(names) for table in self.tables]), tests=tuple(tests))
 
@@ -106,7 +112,7 @@ def over(*tables: Table) -> Flow:
 class Rows(NamedTuple):
     """A table, read back: the values of each variable, and the ways of each row out of `total`."""
 
-    values: list[list[Value]]
+    values: list[Sequence[Value]]
     ways: list[int]
     total: int
 

@@ -43,7 +43,7 @@ def report(
     `at_least`, `at_most`, `exactly` and `chance` each take a value or several, and choose what is charted.
     """
     request = request_for(options)
-    figures = [Figure("mean")] * bool(mean)
+    figures = [Figure("mean")] if mean else []
     for kind, asked in {"at_least": at_least, "at_most": at_most, "exactly": exactly, "chance": chance}.items():
         figures += _figures(kind, asked)
     given: dict[str, Any] = {**options, "params_from": params_from and os.fspath(params_from), "limits": None}

@@ -1,150 +1,203 @@
 """Cut endless sums off at a ceiling, and prove which results that cannot have changed.
 
-A capped loop gives min(its true sum, cap). Following that through the tree yields a range: wherever the capped
-roll and the true one differ, both lie in it. Every outcome outside that range therefore has its exact probability.
+Think of one sequence of throws, on which the true tree and the capped tree are both evaluated. For every node we find a
+range, `differs`, with this property: on any sequence where the node's two values are not equal, both lie in `differs`.
+
+- A capped loop gives min(its true sum, cap). The two are unequal only if the sum passes the cap, and then both are at
+  least the cap.
+- If no child differs, the node does not. So on a sequence where it does, some child does. That child's two values lie
+  in its `differs`, and the other children's in their ordinary ranges, which hold for capped and true values alike.
+  Interval arithmetic over those gives a range for both of the node's values. We take the hull over the children.
+- Two values in a range of one value are equal, so such a range is dropped.
+
+At the root, take an outcome outside `differs`. A sequence gives it in one tree exactly if it does in the other, so its
+probability in the capped tree is the true one. If `differs` is empty, that holds of every outcome.
+
+Errors and conditions are not values. Where a capped value could hide an error, or change which rolls are accepted,
+the proof is not `sound`, and must not be used.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from dicesql.core import tree as t
-from dicesql.core.ranges import INF, NEVER, NOTHING, RECORD, Env, Range, Ranges, folded, hull, number, operated
-from dicesql.core.tree import Node
-from dicesql.planner.convolution import driver
+from dicesql.core.folds import ADD, UNION, Fold
+from dicesql.core.intervals import (
+    INF,
+    NOTHING,
+    Env,
+    Range,
+    capped_sum,
+    folded,
+    hull,
+    meet,
+    number,
+    operated,
+    record_range,
+)
+from dicesql.core.names import Name
+from dicesql.core.node import Node
+from dicesql.core.operators import DIVISIONS, Op
+from dicesql.core.ranges import Ranges
+from dicesql.core.tree import FACE, Let, Var
 
 
-def meet(a: Range, b: Range) -> Range:
-    if NEVER in (a.kind, b.kind):
-        return NOTHING
-    if a.kind == b.kind == RECORD:
-        parts = tuple(map(meet, a.parts, b.parts))
-        return NOTHING if NOTHING in parts else a._replace(parts=parts)
-    if a.single and b.single:
-        return a._replace(lo=max(a.lo, b.lo), hi=min(a.hi, b.hi)) if max(a.lo, b.lo) <= min(a.hi, b.hi) else NOTHING
-    return a
+class Capped(NamedTuple):
+    tree: Node
+    differs: Range  # NOTHING if the capped tree and the true one always agree
+    sound: bool = True
 
 
-def _unless_fixed(known: Range) -> Range:
-    """Two values in a range of one are the same."""
-    return NOTHING if known.fixed else known
+def capped(tree: Node, ranges: Ranges, ceiling: int) -> Capped:
+    return _Capping(ranges, ceiling).visit(tree, {}, {})
 
 
-def _sums(fold: t.Fold) -> bool:
-    return fold.op == "add" or t.ADD in fold.parts
-
-
-def _from(fold: t.Fold, whole: Range, floor: int) -> Range:
-    """`whole`, where the sum that a cap applies to is at least `floor`."""
-    if not fold.parts:
-        return whole._replace(lo=max(floor, whole.lo))
-    first = fold.parts.index(t.ADD)
-    return whole._replace(parts=tuple(_from(t.ADD, p, floor) if i == first else p for i, p in enumerate(whole.parts)))
-
-
-def _may_fail_there(node: Node, parts: Sequence[Range], index: int, differs: Range) -> bool:
-    """Whether a true value could be an error where the capped one is not."""
-    match node:
-        case t.If(_, then, otherwise):
-            return index == 0 and (then.fallible or otherwise.fallible)
-        case t.Apply("at_least"):
-            return not (differs.integer and differs.lo >= parts[1].lo)
-        case t.Apply("div" | "floordiv" | "mod"):
-            return bool(index == 1 and differs.lo <= 0 <= differs.hi)
-        case t.Apply("number" | "median"):
-            return not differs.single
-    return False
-
-
-class Caps:
-    """`visit` gives the capped tree and the range in which it may differ from the true one; NOTHING if it cannot."""
-
+class _Capping:
     def __init__(self, ranges: Ranges, ceiling: int) -> None:
-        self.ranges = ranges
-        self.ceiling = ceiling
-        self.blind = False  # a capped sum does not settle whether some roll is accepted, or is an error
-        self._known: dict[Node, tuple[Node, Range]] = {}
+        self.ranges, self.ceiling = ranges, ceiling
+        self._closed: dict[Node, Capped] = {}
 
-    def visit(self, node: Node, env: Env, moved: Mapping[str, Range]) -> tuple[Node, Range]:
-        if not node.looping and node.free.isdisjoint(moved):
-            return node, NOTHING
-        if isinstance(node, t.Var):
-            return node, moved[node.name]
-        if node not in self._known:
-            capped, differs = self._let(node, env, moved) if isinstance(node, t.Let) else self._other(node, env, moved)
-            if node.free:
-                return capped, _unless_fixed(differs)
-            self._known[node] = capped, _unless_fixed(differs)
-        return self._known[node]
+    def visit(self, node: Node, env: Env, differing: Env) -> Capped:
+        """`differing` has the `differs` of the variables that have one."""
+        if not node.looping and node.free.isdisjoint(differing):
+            return Capped(node, NOTHING)
+        if isinstance(node, Var):
+            return Capped(node, differing[node.name])
+        if node in self._closed:
+            return self._closed[node]
+        found = self._let(node, env, differing) if isinstance(node, Let) else self._other(node, env, differing)
+        found = found._replace(differs=_unless_fixed(found.differs))
+        if not node.free:
+            self._closed[node] = found
+        return found
 
-    def _let(self, node: t.Let, env: Env, moved: Mapping[str, Range]) -> tuple[Node, Range]:
-        value, differs = self.visit(node.value, env, moved)
-        inner, others = self.ranges.inside(node, env), {name: r for name, r in moved.items() if name != node.name}
-        body, elsewhere = self.visit(node.body, inner, others)
-        if differs.kind != NEVER:
-            body, through = self.visit(node.body, inner, {**others, node.name: differs})
-            given = self.ranges.of(node.body, {**inner, node.name: differs})
-            elsewhere = hull([elsewhere, _unless_fixed(meet(given, through))])
-        return node.with_children([value, body]), elsewhere
+    def _let(self, node: Let, env: Env, differing: Env) -> Capped:
+        """Two cases: the bound value agrees; or it differs, and then lies in its `differs` in both trees."""
+        value, inner = self.visit(node.value, env, differing), self.ranges.inside(node, env)
+        others = _without(differing, node.binds)
+        agreeing = self.visit(node.body, inner, others)
+        if value.differs.never:
+            return Capped(
+                node.with_children([value.tree, agreeing.tree]), agreeing.differs, value.sound and agreeing.sound
+            )
+        body = self.visit(node.body, inner, {**others, node.name: value.differs})
+        then = meet(self.ranges.of(node.body, {**inner, node.name: value.differs}), body.differs)
+        differs = hull([agreeing.differs, _unless_fixed(then)])
+        return Capped(
+            node.with_children([value.tree, body.tree]), differs, value.sound and agreeing.sound and body.sound
+        )
 
-    def _other(self, node: Node, env: Env, moved: Mapping[str, Range]) -> tuple[Node, Range]:
-        scopes = [(env, moved)] * len(node.children)
+    def _other(self, node: Node, env: Env, differing: Env) -> Capped:
+        scopes = [(env, differing) for _ in node.children]
         if node.binds:
-            scopes[-1] = self.ranges.inside(node, env), {n: r for n, r in moved.items() if n not in node.binds}
-        visited = [self.visit(child, *scope) for child, scope in zip(node.children, scopes, strict=True)]
+            scopes[-1] = self.ranges.inside(node, env), _without(differing, node.binds)
+        children = [self.visit(child, *scope) for child, scope in zip(node.children, scopes, strict=True)]
         parts = [self.ranges.of(child, scope) for child, (scope, _) in zip(node.children, scopes, strict=True)]
-        changed = {index: differs for index, (_, differs) in enumerate(visited) if differs.kind != NEVER}
-        whole, capped = self.ranges.of(node, env), node.with_children([child for child, _ in visited])
-        if isinstance(capped, t.Loop | t.Call):
-            return (capped, whole) if changed else self._source(capped, whole)
-        differs = hull(_unless_fixed(self._through(node, parts, index, r, whole)) for index, r in changed.items())
-        pool = isinstance(capped, t.Many | t.Keep) and _sums(capped.fold) and node.free.isdisjoint(moved)
-        if pool and differs.kind != NEVER:
-            assert isinstance(capped, t.Many | t.Keep)
-            sums = driver(capped.fold, differs) if whole.kind == differs.kind else Range()
-            if sums.integer and sums.hi == INF and sums.lo > -INF:
-                capped, differs = capped.but(fold=capped.fold._replace(cap=sums.lo)), _from(capped.fold, whole, sums.lo)
-        return capped, differs
+        changed = {index: child.differs for index, child in enumerate(children) if not child.differs.never}
+        whole = self.ranges.of(node, env)
+        tree = node.with_children([child.tree for child in children])
+        sound = all(child.sound for child in children)
+        if isinstance(tree, t.Loop | t.Call):
+            return Capped(tree, whole, sound) if changed else Capped(*self._source(tree, whole), sound)
+        sound &= not any(_hides_something(node, parts, index, own) for index, own in changed.items())
+        differs = hull(_unless_fixed(self._through(node, parts, index, own, whole)) for index, own in changed.items())
+        if isinstance(tree, t.Many | t.Keep) and node.free.isdisjoint(differing):
+            return Capped(*_pool_capped_too(tree, differs, whole), sound)
+        return Capped(tree, differs, sound)
 
     def _source(self, node: t.Loop | t.Call, whole: Range) -> tuple[Node, Range]:
         """Cap a loop or a call. One that cannot be capped is taken as exact, and the planner says if it is not."""
-        fold = node.fold if isinstance(node, t.Loop) else t.ADD
-        sums = driver(fold, whole) if _sums(fold) and whole.kind != NEVER else Range()
-        if not (sums.integer and sums.hi == INF and sums.lo > -INF):
+        fold = node.fold if isinstance(node, t.Loop) else ADD
+        if not fold.sums or whole.never or not _only_rises(capped_sum(fold, whole)):
             return node, NOTHING
-        cap = max(self.ceiling, sums.lo)
-        return node.but(fold=fold._replace(cap=cap), cap=cap), _from(fold, whole, cap)
+        cap = max(self.ceiling, capped_sum(fold, whole).lo)
+        tree = node.but(fold=fold.capped(cap)) if isinstance(node, t.Loop) else node.but(cap=cap)
+        return tree, _at_least(fold, whole, cap)
 
     def _through(self, node: Node, parts: Sequence[Range], index: int, differs: Range, whole: Range) -> Range:
-        """Where `node` may differ, on the rolls where its child at `index` does."""
+        """Where `node` may differ, on the sequences where its child at `index` does. `whole` is always true."""
         last = index == len(parts) - 1
-        self.blind |= _may_fail_there(node, parts, index, differs)
         match node:
             case t.If():
                 return differs if index else whole
-            case t.Until() if differs.kind == RECORD and differs.parts[0].fixed:
+            case t.Scan():
+                return differs
+            case t.Until() if _verdict_agrees(differs):
                 return differs.parts[1] if differs.parts[0].lo else NOTHING
-            case t.Until():
-                self.blind = True
-            case t.Apply("max" | "min") if all(part.single for part in parts):
+            case t.Apply(Op.MAX | Op.MIN) if all(part.single for part in parts):
                 return meet(whole, differs)  # a die that differs can only change the best or worst by becoming it
-            case t.Apply("mul") if parts[1 - index].integer and parts[1 - index].lo == 0:
-                return operated("mul", [differs, parts[1 - index]._replace(lo=1)])  # times 0, nothing differs
-            case t.Many(fold=fold) | t.Each(fold=fold) if last:
-                count = parts[0] if isinstance(node, t.Many) else operated("count", parts[:1])
-                return self._among(fold, count, differs, parts[1], whole)
-            case t.Keep(each=each, fold=fold) if index == 1 and each == t.Var(t.FACE):
-                count = operated("add", [parts[3], operated("neg", [parts[2]])])
-                return self._among(t.ADD if whole.single and fold == t.UNION else fold, count, differs, parts[1], whole)
-            case t.Apply() | t.Opaque() | t.Many() if not (last and isinstance(node, t.Many)):
+            case t.Apply(Op.MUL) if parts[1 - index].integer and parts[1 - index].lo == 0:
+                return operated(Op.MUL, differs, parts[1 - index]._replace(lo=1))  # times 0, nothing differs
+            case t.Many(fold=fold) if last:
+                return _one_among(fold, parts[0], differs, parts[1], whole)
+            case t.Each(fold=fold) if last:
+                return _one_among(fold, operated(Op.COUNT, parts[0]), differs, parts[1], whole)
+            case t.Keep(each=each, fold=fold) if index == 1 and each == Var(FACE):
+                count = operated(Op.ADD, parts[3], operated(Op.NEG, parts[2]))
+                return _one_among(ADD if whole.single and fold == UNION else fold, count, differs, parts[1], whole)
+            case t.Apply() | t.Opaque() | t.Many():
                 return self.ranges.combined(node, [differs if i == index else part for i, part in enumerate(parts)])
         return whole
 
-    def _among(self, fold: t.Fold, count: Range, differs: Range, each: Range, whole: Range) -> Range:
-        """The fold of `count` values of which one differs."""
-        if fold.op in ("max", "min") and each.single:
-            return meet(whole._replace(few=1), differs)
-        if not _sums(fold) or differs.kind != each.kind:
-            return whole
-        others = folded(t.ADD, number(max(count.lo - 1, 0), count.hi - 1), driver(fold, each))
-        return _from(fold, whole, driver(fold, differs).lo + others.lo)
+
+def _without(env: Env, names: Sequence[Name]) -> Env:
+    return {name: known for name, known in env.items() if name not in names}
+
+
+def _unless_fixed(known: Range) -> Range:
+    return NOTHING if known.fixed else known
+
+
+def _only_rises(known: Range) -> bool:
+    return bool(known.integer and known.hi == INF and known.lo > -INF)
+
+
+def _verdict_agrees(round: Range) -> bool:
+    return bool(round.parts) and round.parts[0].fixed
+
+
+def _at_least(fold: Fold, whole: Range, floor: int) -> Range:
+    """`whole`, where the sum that a cap applies to is at least `floor`."""
+    if not fold.parts:
+        return whole._replace(lo=max(floor, whole.lo))
+    parts, first = list(whole.parts), fold.parts.index(ADD)
+    parts[first] = _at_least(ADD, parts[first], floor)
+    return record_range(parts)
+
+
+def _one_among(fold: Fold, count: Range, differs: Range, each: Range, whole: Range) -> Range:
+    """The fold of `count` values of which one differs."""
+    if fold.op in (Op.MAX, Op.MIN) and each.single:
+        return meet(whole._replace(few=1), differs)
+    if not fold.sums or differs.kind != each.kind:
+        return whole
+    others = folded(ADD, number(max(count.lo - 1, 0), count.hi - 1), capped_sum(fold, each))
+    return _at_least(fold, whole, capped_sum(fold, differs).lo + others.lo)
+
+
+def _pool_capped_too(pool: t.Many | t.Keep, differs: Range, whole: Range) -> tuple[Node, Range]:
+    """Sums inside `differs` are not trusted anyway, so they may all be counted as the lowest of them."""
+    if not pool.fold.sums or differs.never or whole.kind != differs.kind:
+        return pool, differs
+    sums = capped_sum(pool.fold, differs)
+    if not _only_rises(sums):
+        return pool, differs
+    return pool.but(fold=pool.fold.capped(sums.lo)), _at_least(pool.fold, whole, sums.lo)
+
+
+def _hides_something(node: Node, parts: Sequence[Range], index: int, differs: Range) -> bool:
+    """Whether the true value could be an error, or be refused, where the capped one is not."""
+    match node:
+        case t.Until():
+            return not _verdict_agrees(differs)
+        case t.If(_, then, otherwise):
+            return index == 0 and (then.fallible or otherwise.fallible)
+        case t.Apply(Op.AT_LEAST):
+            return not (differs.integer and differs.lo >= parts[1].lo)
+        case t.Apply(op) if op in DIVISIONS:
+            return bool(index == 1 and differs.lo <= 0 <= differs.hi)
+        case t.Apply(Op.NUMBER | Op.MEDIAN):
+            return not differs.single
+    return False

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 from dicesql.core import tree as t
-from dicesql.core.binding import substitute
-from dicesql.core.tree import ADD, Apply, Const, Fold, Let, Node, Var, apply
+from dicesql.core.binding import bound_names, substitute
+from dicesql.core.building import apply, field_of, record
+from dicesql.core.folds import ADD, Fold, record_fold
+from dicesql.core.names import NO_NAMES, fresh
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.tree import Apply, Const, Let, Var
+from dicesql.rewrite.pushdown import on_value
 
 
 def _record_fold(node: Node) -> Fold | None:
-    if isinstance(node, t.Many | t.Each | t.Scan) and node.fold.parts and node.fold.cap is None:
+    if isinstance(node, t.Many | t.Each | t.Loop) and node.fold.parts and node.fold.cap is None:
         return node.fold
     return None
 
@@ -19,11 +28,19 @@ def one_field(node: Apply) -> Node | None:
     fold = _record_fold(pool)
     if fold is None or not isinstance(index, Const) or not isinstance(index.value, int):
         return None
-    each = t.field_of(pool.children[-1], index.value)
-    return pool.with_children([*pool.children[:-1], each]).but(fold=fold.parts[index.value])
+    return _with_each(pool, partial(field_of, index=index.value), fold.parts[index.value])
+
+
+def _with_each(pool: Node, change: Callable[[Node], Node], fold: Fold) -> Node:
+    """With a change to what each die, or each round of a loop, contributes."""
+    each = pool.children[-1]
+    return pool.with_child(-1, on_value(each, change, NO_NAMES) if isinstance(pool, t.Loop) else change(each)).but(
+        fold=fold
+    )
 
 
 def fewer_fields(node: Let) -> Node | None:
+    """The same binding with a field only for each sum of fields that is read. None if that saves nothing."""
     pool, name, fold = node.value, node.name, _record_fold(node.value)
     if fold is None:
         return None
@@ -32,38 +49,36 @@ def fewer_fields(node: Let) -> Node | None:
     def fold_of(part: Node) -> Fold | None:
         """How a field combines. A sum of multiples of sums is itself a sum."""
         match part:
-            case Apply("field", (Var(record), Const(int(index)))) if record == name:
+            case Apply(Op.FIELD, (Var(record), Const(int(index)))) if record == name:
                 return fold.parts[index]
-            case Apply("add" | "neg", terms) if all(fold_of(term) == ADD for term in terms):
+            case Apply(Op.ADD | Op.NEG, terms) if all(fold_of(term) == ADD for term in terms):
                 return ADD
-            case Apply("mul", (Const(int()), term) | (term, Const(int()))) if fold_of(term) == ADD:
+            case Apply(Op.MUL, (Const(int()), term) | (term, Const(int()))) if fold_of(term) == ADD:
                 return ADD
         return None
 
     def visit(part: Node) -> Node:
-        if name not in part.free:
+        if name not in part.free or isinstance(part, Var):
             return part
         if own := fold_of(part):
             found.setdefault(part, own)
-            return t.field_of(Var(name), list(found).index(part))
-        if isinstance(part, Var):
-            raise LookupError  # the record is read whole
-        if isinstance(part, Apply) and part.op == "add":
+            return field_of(narrow, list(found).index(part))
+        if isinstance(part, Apply) and part.op == Op.ADD:
             sums = [term for term in part.args if fold_of(term) == ADD]
             if sums[1:]:
-                return part.but(args=(visit(apply("add", *sums)), *[visit(x) for x in part.args if x not in sums]))
+                return part.but(args=(visit(apply(Op.ADD, *sums)), *[visit(x) for x in part.args if x not in sums]))
         *outer, last = part.children
         return part.with_children([*map(visit, outer), last if name in part.binds else visit(last)])
 
-    try:
-        body = visit(node.body)
-    except LookupError:
-        return None
-    if not found or 1 < len(found) >= len(fold.parts):
+    narrow = Var(fresh(name, node.body.free, bound_names(node.body)))
+    body = visit(node.body)
+    if name in body.free or not found or 1 < len(found) >= len(fold.parts):
         return None
     (only, *others), parts = found, tuple(found.values())
-    each = Let(name, pool.children[-1], apply("record", *found) if others else only)
-    narrower = pool.with_children([*pool.children[:-1], each]).but(
-        fold=Fold("record", parts=parts) if others else parts[0]
-    )
-    return Let(name, narrower, body if others else substitute(body, {name: apply("record", Var(name))}))
+
+    def read(value: Node) -> Node:
+        each = Let(name, value, apply(Op.RECORD, *found) if others else only)
+        return fewer_fields(each) or each
+
+    narrower = _with_each(pool, read, record_fold(parts) if others else parts[0])
+    return Let(narrow.name, narrower, body if others else substitute(body, {narrow.name: record(narrow)}))

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dicesql.core import tree as t
-from dicesql.core.binding import renamed
-from dicesql.core.tree import Apply, Let, Node, Var
+from dicesql.core.binding import evaluated_once, renamed
+from dicesql.core.node import Node
+from dicesql.core.operators import ASSOCIATIVE
+from dicesql.core.tree import Apply, Let, Var
 from dicesql.rewrite.pushdown import measure_fold
 
 
@@ -13,7 +15,7 @@ def sink(node: Let) -> Node | None:
     if isinstance(body, Var):
         return value if body.name == name else None
     if isinstance(body, Let) and body.name != name and name not in body.value.free:
-        inner: Let = renamed(body, value.free)
+        inner = renamed(body, value.free)
         sunk = sink(Let(name, value, inner.body)) if name in inner.body.free else None
         return sunk and inner.but(body=sunk)
     last = len(body.children) - 1
@@ -23,8 +25,8 @@ def sink(node: Let) -> Node | None:
     if len(readers) == 1 and readers[0] < evaluated_once(body):
         lower = node.but(body=body.children[readers[0]])
         placed = sink(lower) if _pushes_into(body, readers[0]) else lower
-        return placed and body.with_children([placed if i == readers[0] else c for i, c in enumerate(body.children)])
-    if isinstance(body, Apply) and body.op in ("add", "union", "max", "min") and 1 < len(readers) <= last:
+        return placed and body.with_child(readers[0], placed)
+    if isinstance(body, Apply) and body.op in ASSOCIATIVE and 1 < len(readers) <= last:
         theirs = body.but(args=tuple(body.args[i] for i in readers))
         return body.but(args=(node.but(body=theirs), *[arg for arg in body.args if name not in arg.free]))
     # Moving a roll into a branch changes the total of ways, which only a roll without an end has no use for.
@@ -38,10 +40,3 @@ def _pushes_into(node: Node, index: int) -> bool:
     if isinstance(node, Apply):
         return index == len(node.args) - 1 and measure_fold(node) is not None
     return isinstance(node, t.Each)
-
-
-def evaluated_once(node: Node) -> int:
-    """How many of the first children are evaluated exactly once whenever the node is."""
-    if isinstance(node, Apply | t.Call | t.Pick | t.Die):  # an Opaque's child may be the body of a lambda
-        return len(node.children)
-    return int(isinstance(node, Let | t.If | t.Many | t.Each))

@@ -1,97 +1,108 @@
-"""Turn functions that end in their recursive calls into one roll that says where to go next."""
+"""Turn functions that end in their recursive calls into one Markov chain."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from dicesql.core import tree as t
-from dicesql.core.binding import renamed, substitute
-from dicesql.core.operators import identity
-from dicesql.core.ranges import Range, hull, of_value
-from dicesql.core.tree import ZERO, Apply, Call, Const, Fold, If, Let, Node, Var, apply
-from dicesql.rewrite.algebra import combine
-from dicesql.rewrite.simplify import Rewriter, callees
+from dicesql.core.binding import callees, definition, renamed, substitute
+from dicesql.core.building import combine, minus, switch
+from dicesql.core.folds import ADD, MAX, MIN, Fold
+from dicesql.core.intervals import Env, Range
+from dicesql.core.names import NO_NAMES, Name, Symbol
+from dicesql.core.node import Node
+from dicesql.core.operators import ASSOCIATIVE, Op
+from dicesql.core.tree import ONE, ZERO, Apply, Const, If, Let, Var
+from dicesql.rewrite.rewriter import Rewriter
+from dicesql.rewrite.steps import with_counters_folded
 
-FUNCTION = "%function"
-DONE = 0  # in place of a function's number
-
-
-class NotTail(Exception):
-    """The result of a recursive call is used for more than adding to."""
-
-
-def _original(function: str) -> str:
-    return function.split("|")[0]
+RUNNING = Symbol("function")  # the first parameter of such a chain: the number of the function, from 1
 
 
-class TailForm:
-    """`step` reads FUNCTION and `params`, and gives the record (next function or DONE, result, added, arguments...).
+class _Callee(NamedTuple):
+    function: Name
+    measures: tuple[Node, ...]  # of its result
+    mirror: Node | None = None  # a constant from which its result is to be taken
 
-    `1 + call f(x)` still counts as ending in the call: what is added on the way is carried along, by `fold`.
+
+def as_chain(call: t.Call, rewriter: Rewriter, env: Env) -> t.Chain | None:
+    """None if the result of a recursive call is used for more than adding to.
+
+    `1 + call f(x)` still counts as ending in the call: what is added on the way is carried along, by the chain's fold.
+    So does `1 - call f(y, x)`, as when two players swap sides: the next swap undoes it, so there are only two forms of
+    f.
     """
+    form = _TailForm(call, rewriter, env)
+    bodies: list[Node] = []
+    for callee in form.callees:  # grows as calls are found
+        bodies.append(form.body_of(callee))
+        if form.steps(bodies[-1], [], callee.mirror) is None:
+            return None
+    # Again, now that the fold is known.
+    steps = [form.steps(body, [], callee.mirror) or body for body, callee in zip(bodies, form.callees, strict=True)]
+    start = (ONE, *form.padded(call.args))
+    functions = tuple((name, len(rewriter.functions[name].params)) for name, *_ in form.callees)
+    chain = t.Chain(
+        (RUNNING, *form.params), (*start, switch(RUNNING, steps, 1)), form.fold, call.cap, functions, span=call.span
+    )
+    if form.fold in (MAX, MIN) and rewriter.ranges.step(chain, env).result.most > 1:
+        return None  # a call that stops at once would give its whole collection, and not the best of it
+    return with_counters_folded(chain, rewriter.ranges.inside(chain, env))
 
-    def __init__(self, rewriter: Rewriter, entry: str, args: tuple[Range, ...]) -> None:
-        functions, first = rewriter.functions, _original(entry)
-        self._cycle = {name for name in map(_original, callees(functions, first)) if first in callees(functions, name)}
-        met: dict[str, list[tuple[Range, ...]]] = {}
-        for name, ranges in rewriter.ranges.arguments_met(entry, args).items():
-            if _original(name) in self._cycle:
-                met.setdefault(_original(name), []).append(ranges)
-        every = [ranges for found in met.values() for ranges in found]
-        self.params = [f"%arg{index}" for index in range(max(len(functions[name].params) for name in self._cycle))]
-        self.ranges = [hull(r[i] if i < len(r) else of_value(0) for r in every) for i in range(len(self.params))]
-        self.functions = [entry]
+
+class _TailForm:
+    def __init__(self, call: t.Call, rewriter: Rewriter, env: Env) -> None:
+        self._rewriter, functions = rewriter, rewriter.functions
+        self._cycle = {name for name in callees(functions, call.function) if call.function in callees(functions, name)}
+        given = tuple(rewriter.ranges.of(arg, env) for arg in call.args)
+        self._arguments = rewriter.ranges.recursion(call.function, given).arguments
+        self.params = [
+            Symbol(f"arg{index}") for index in range(max(len(functions[name].params) for name in self._cycle))
+        ]
+        self.callees = [_Callee(call.function, call.measures)]
         self.fold: Fold | None = None
-        bodies = []
-        for name in self.functions:  # grows as calls are found
-            params, body, _ = functions[name]
-            calls = met.get(_original(name), [(Range(),) * len(params)])
-            env = dict(zip(self.params, map(hull, zip(*calls, strict=True)), strict=False))
-            body = substitute(body, {own: Var(shared) for own, shared in zip(params, self.params, strict=False)})
-            bodies.append(rewriter.rewrite(body, env))
-            self._leaves(bodies[-1], [])
-        self._bodies = [self._leaves(body, []) for body in bodies]  # again, now that the fold is known
-        self.step = self._bodies[-1]
-        for number in range(len(bodies) - 1, 0, -1):
-            self.step = If(apply("=", Var(FUNCTION), Const(number)), self._bodies[number - 1], self.step)
+
+    def padded(self, args: Sequence[Node]) -> list[Node]:
+        return [*args, *[ZERO for _ in self.params[len(args) :]]]
+
+    def body_of(self, callee: _Callee) -> Node:
+        """Rewritten, and reading the shared parameters."""
+        params, body, _ = definition(self._rewriter.functions, t.Call(callee.function, (), callee.measures))
+        known = self._arguments.get(callee.function, [Range() for _ in params])
+        body = substitute(body, dict(zip(params, map(Var, self.params), strict=False)))
+        return self._rewriter.rewrite(body, dict(zip(self.params, known, strict=False)))
 
     def _recurs(self, node: Node) -> bool:
-        return node.looping and any(isinstance(n, Call) and _original(n.function) in self._cycle for n in t.walk(node))
+        return node.looping and any(isinstance(part, t.Call) and part.function in self._cycle for part in t.walk(node))
 
-    def _leaves(self, node: Node, added: list[Node]) -> Node:
-        fold = self.fold or t.ADD
+    def steps(self, node: Node, added: list[Node], mirror: Node | None) -> Node | None:
+        """`node` with a Go for each tail call and a Stop for each other end. `added` is what waits to be folded in."""
+        fold = self.fold or ADD
         if not self._recurs(node):
-            return apply(
-                "record", Const(DONE), combine(fold, [*added, node]), Const(identity(fold)), *map(Var, self.params)
-            )
+            return t.Stop(combine(fold, [*added, minus(mirror, node) if mirror else node]))
         recurring = [child for child in node.children if self._recurs(child)]
         match node:
-            case Call(function, args) if not recurring:
-                if function not in self.functions:
-                    self.functions.append(function)
-                padded = [*args, *[ZERO] * (len(self.params) - len(args))]
-                return apply("record", Const(self.functions.index(function) + 1), ZERO, combine(fold, added), *padded)
+            case t.Call(function, args, measures) if not recurring:
+                callee = _Callee(function, measures, mirror)
+                if callee not in self.callees:
+                    self.callees.append(callee)
+                number = Const(self.callees.index(callee) + 1)
+                return t.Go((combine(fold, added), number, *self.padded(args)))
             case Let(_, value) if not self._recurs(value):
-                let: Let = renamed(node, frozenset(self.params).union(*[term.free for term in added]))
-                return let.but(body=self._leaves(let.body, added))
-            case If(test, then, otherwise) if not self._recurs(test):
-                return If(test, self._leaves(then, added), self._leaves(otherwise, added), span=node.span)
-            case Apply("add" | "union" | "max" | "min", args) if len(recurring) == 1 < len(args):
-                if self.fold in (None, Fold(node.op)):
-                    self.fold = Fold(node.op)
-                    return self._leaves(recurring[0], [*added, *[arg for arg in args if arg is not recurring[0]]])
-        raise NotTail
-
-    def steering(self) -> list[int]:
-        """Which arguments can change where the recursion goes. The others only end up in its result."""
-        steers: set[str] = set()
-        while (found := {name for body in self._bodies for name in self._steered_by(body, steers)}) - steers:
-            steers |= found
-        return [index for index, name in enumerate(self.params) if name in steers]
-
-    def _steered_by(self, node: Node, steers: set[str]) -> frozenset[str]:
-        if isinstance(node, If):
-            return node.test.free | self._steered_by(node.then, steers) | self._steered_by(node.otherwise, steers)
-        if isinstance(node, Let):
-            inner = self._steered_by(node.body, steers)
-            return (inner - {node.name}) | (node.value.free if node.name in inner else frozenset())
-        args = zip(self.params, node.children[3:], strict=True)
-        return frozenset().union(*[arg.free for name, arg in args if name in steers])
+                let = renamed(node, NO_NAMES.union(self.params, [RUNNING], *[term.free for term in added]))
+                body = self.steps(let.body, added, mirror)
+                return body and let.but(body=body)
+            case If(test) if not self._recurs(test):
+                then = self.steps(node.then, added, mirror)
+                otherwise = self.steps(node.otherwise, added, mirror)
+                return then and otherwise and node.but(then=then, otherwise=otherwise)
+            case Apply(Op.ADD, (Const(int()) as whole, Apply(Op.NEG, (rest,)))) if (
+                mirror in (None, whole) and not added
+            ):
+                return self.steps(rest, added, None if mirror else whole)
+            case Apply(op, args) if op in ASSOCIATIVE and len(recurring) == 1 < len(args):
+                if self.fold in (None, Fold(op)) and not mirror:
+                    self.fold = Fold(op)
+                    return self.steps(recurring[0], [*added, *[arg for arg in args if arg is not recurring[0]]], None)
+        return None

@@ -1,19 +1,27 @@
-"""The exact mean and variance of a roll without an end, from its structure and never from its listed rows alone."""
+"""The exact mean and variance from a roll's structure: where it has no end, or where its table is not wanted."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from dicesql.core import tree as t
 from dicesql.core.errors import LimitError
-from dicesql.core.tree import Const, Node
-from dicesql.planner import loops
-from dicesql.planner.loops import Endless
-from dicesql.planner.planner import Planner
+from dicesql.core.folds import ADD
+from dicesql.core.names import Symbol
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.tree import Const, Var
+from dicesql.planner.chains.moments import chain_moments
+from dicesql.planner.context import Context, Endless
+from dicesql.planner.rounds import Throws, throws_of
+from dicesql.planner.strategy import Task
+from dicesql.planner.tables import Flow, over
+from dicesql.planner.walk import chain_for
 from dicesql.results.statistics import mean_and_variance
-from dicesql.solve import counting
+from dicesql.solve.counting import count
 from dicesql.solve.recurrences import Polynomial, Recurrences, product, times
 
 _CASES = 400  # of a finite roll that the endless part depends on
@@ -36,14 +44,22 @@ def of_rows(values: Iterable[Any], ways: Iterable[int], total: int) -> Moments:
     return Moments(*mean_and_variance(values, ways, total))
 
 
-def exact_moments(planner: Planner, tree: Node) -> Moments | None:
+def exact_moments(context: Context, tree: Node, counted: bool = True) -> Moments | None:
+    """If the tree has been `counted`, then its checks are known to pass."""
     try:
-        return _Solver(planner).of(tree)
+        return _Solver(context, counted).of(tree)
     except (Unknown, Endless):
         return None
     except LimitError:
-        planner.session.check_time()
+        context.executor.session.check_time()
         return None
+
+
+def is_sum_of_pools(tree: Node) -> bool:
+    """Whether the mean follows from those of smaller rolls, which is then quicker than counting the whole."""
+    if isinstance(tree, t.Apply) and tree.op in (Op.ADD, Op.NEG, Op.MUL, Op.DIV):
+        return any(map(is_sum_of_pools, tree.args))
+    return isinstance(tree, t.Call) or (isinstance(tree, t.Many | t.Loop) and tree.fold == ADD)
 
 
 def _mixture(cases: list[tuple[Fraction, Moments]]) -> Moments:
@@ -52,14 +68,14 @@ def _mixture(cases: list[tuple[Fraction, Moments]]) -> Moments:
 
 
 class _Solver:
-    def __init__(self, planner: Planner) -> None:
-        self.planner = planner
-        self.recurrences = Recurrences(planner)
+    def __init__(self, context: Context, checks_pass: bool) -> None:
+        self.context, self._checks_pass = context, checks_pass
+        self.recurrences = Recurrences(context)
         self._known: dict[Node, Moments] = {}
 
     def of(self, node: Node) -> Moments:
         if node not in self._known:
-            if not self.planner.ranges.of(node, {}).single:
+            if not self.context.ranges.of(node, {}).single:
                 raise Unknown
             try:
                 self._known[node] = self._by_structure(node)
@@ -68,41 +84,59 @@ class _Solver:
         return self._known[node]
 
     def _by_structure(self, node: Node) -> Moments:
-        if isinstance(node, Const):
-            value: Any = node.value
-            return Moments(Fraction(value), Fraction(0))
+        with suppress(Unknown):
+            return self._from_parts(node)
         if (rows := self.recurrences.finite(node)) is not None:
             return of_rows(rows.values, rows.ways, rows.total)
-        match node:
-            case t.Apply("add", args):
-                terms = list(map(self.of, args))
-                return Moments(
-                    Fraction(sum(term.mean for term in terms)), Fraction(sum(term.variance for term in terms))
-                )
-            case t.Apply("neg", (arg,)):
-                return Moments(-self.of(arg).mean, self.of(arg).variance)
-            case t.Apply("mul", (left, right)):
-                a, b = self.of(left), self.of(right)
-                return Moments(a.mean * b.mean, a.square * b.square - (a.mean * b.mean) ** 2)
-            case t.Apply("div", (top, Const(int() | Fraction() as bottom))) if bottom:
-                return Moments(self.of(top).mean / bottom, self.of(top).variance / bottom**2)
-            case t.Apply("at_least" | "number", (arg, *_)):
-                return self.of(arg)
-            case t.Many(count, body, t.ADD):
-                n, one = self.of(count), self.of(body)
-                return Moments(n.mean * one.mean, n.mean * one.variance + n.variance * one.mean**2)
-            case t.Loop(_, t.ADD):
-                return self._series(loops.split(self.planner, node))
         cases = self.recurrences.cases(node, _CASES)
         if cases is None:
             raise Unknown
         return _mixture([(chance, self.of(case)) for chance, case in cases])
 
-    def _series(self, split: loops.Split) -> Moments:
+    def _from_parts(self, node: Node) -> Moments:
+        """The parts of a tree that reads no variable are independent of each other."""
+        match node:
+            case Const(int() | Fraction() as value):
+                return Moments(Fraction(value), Fraction(0))
+            case t.Apply(Op.ADD, args):
+                means, variances = zip(*map(self.of, args), strict=True)
+                return Moments(sum(means, Fraction(0)), sum(variances, Fraction(0)))
+            case t.Apply(Op.NEG, (arg,)):
+                return Moments(-self.of(arg).mean, self.of(arg).variance)
+            case t.Apply(Op.MUL, (left, right)):
+                a, b = self.of(left), self.of(right)
+                return Moments(a.mean * b.mean, a.square * b.square - (a.mean * b.mean) ** 2)
+            case t.Apply(Op.DIV, (top, Const(int() | Fraction() as bottom))) if bottom:
+                return Moments(self.of(top).mean / bottom, self.of(top).variance / bottom**2)
+            case t.Apply(Op.AT_LEAST | Op.NUMBER, (arg, *_)) if self._checks_pass:
+                return self.of(arg)
+            case t.Many(dice, body, fold) if fold == ADD:
+                n, one = self.of(dice), self.of(body)
+                return Moments(n.mean * one.mean, n.mean * one.variance + n.variance * one.mean**2)
+            case t.Loop(_, fold) if fold == ADD:
+                return self._series(throws_of(self.context, node))
+            case t.Call() if found := self._of_chain(node):
+                return found
+        raise Unknown
+
+    def _of_chain(self, call: t.Call) -> Moments | None:
+        context, flow = self.context, Flow()
+        for index, arg in enumerate(call.args):
+            if not isinstance(arg, Const):
+                name = Symbol("given", index)
+                flow, call = context.bind(flow, name, arg, frozenset(flow.env)), call.with_child(index, Var(name))
+        chain = chain_for(context, call, flow.env)
+        if chain is None:
+            return None
+        flow = over(context.relations.single(flow, chain.free)) if chain.free else flow
+        found = chain_moments(Task(context, chain, flow))
+        return found and Moments(found[0], found[1] - found[0] ** 2)
+
+    def _series(self, throws: Throws) -> Moments:
         """A geometric number of rounds that go on, then one that stops."""
-        stops, goes = sum(split.stop.values()), sum(split.go.values())
-        last, one = of_rows(split.stop, split.stop.values(), stops), of_rows(split.go, split.go.values(), goes or 1)
-        rounds = Moments(Fraction(goes, stops), Fraction(goes * split.total, stops**2))
+        stops, goes = sum(throws.stop.values()), sum(throws.go.values())
+        last, one = of_rows(throws.stop, throws.stop.values(), stops), of_rows(throws.go, throws.go.values(), goes or 1)
+        rounds = Moments(Fraction(goes, stops), Fraction(goes * throws.total, stops**2))
         spread = rounds.mean * one.variance + rounds.variance * one.mean**2
         return Moments(last.mean + rounds.mean * one.mean, last.variance + spread)
 
@@ -111,9 +145,9 @@ class _Solver:
         form = self.recurrences.of(node)
         if form is None:
             raise Unknown
-        bottom, low = product(form.factors.elements()), self.planner.ranges.of(node, {}).lo
+        bottom, low = product(form.factors.elements()), self.context.ranges.of(node, {}).lo
         last = max(form.irregular, low - 1) + max(bottom)
-        counted = counting.count(self.planner, node, reach=last + 8)
+        counted = count(self.context, node, reach=last + 8)
         if not counted.exact:
             raise Unknown
         listed = {v - low: Fraction(ways, counted.total) for v, ways in zip(counted.values, counted.ways, strict=True)}

@@ -15,18 +15,23 @@ from typing import Any, NamedTuple
 
 from dicesql.core import tree as t
 from dicesql.core.binding import substitute
-from dicesql.core.ranges import INF, number
-from dicesql.core.tree import Const, Node, Var
-from dicesql.planner import loops
-from dicesql.planner.loops import Endless
-from dicesql.planner.planner import Planner
-from dicesql.rewrite.algebra import combine
-from dicesql.solve import counting
+from dicesql.core.building import apply, combine
+from dicesql.core.folds import ADD, MAX
+from dicesql.core.intervals import INF, number
+from dicesql.core.names import Name, Symbol
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.tree import Const, Var
+from dicesql.planner.context import Context, Endless
+from dicesql.planner.rounds import throws_of
+from dicesql.solve.counted import Counted, read
+from dicesql.solve.counting import count
 
 Polynomial = dict[int, Fraction]  # coefficients by power
 Factor = tuple[tuple[int, Fraction], ...]  # a polynomial that starts with 1
 _ORDER = 700  # the longest recurrence worth confirming
 _DENSE_ORDER = 100
+_CASE = Symbol("case")
 
 
 class Recurrence(NamedTuple):
@@ -102,20 +107,16 @@ def _best(a: Recurrence, b: Recurrence) -> Recurrence:
 
 
 class Recurrences:
-    def __init__(self, planner: Planner) -> None:
-        self.planner = planner
-        self._finite: dict[Node, counting.Counted | None] = {}
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self._finite: dict[Node, Counted | None] = {}
 
-    def finite(self, node: Node) -> counting.Counted | None:
+    def finite(self, node: Node) -> Counted | None:
         """The outcomes of a roll that turns out to have an end."""
         if node not in self._finite:
             try:
-                bounded = node.looping and self.planner.ranges.of(node, {}).size() < INF
-                rows = (
-                    counting.count(self.planner, node)
-                    if bounded
-                    else counting.read(self.planner, self.planner.closed(node))
-                )
+                bounded = node.looping and self.context.ranges.of(node, {}).cardinality() < INF
+                rows = count(self.context, node) if bounded else read(self.context, self.context.table(node))
                 self._finite[node] = rows if sum(rows.ways) == rows.total else None
             except Endless:
                 self._finite[node] = None
@@ -127,8 +128,8 @@ class Recurrences:
         rows = found and self.finite(found[0])
         if not found or not rows or len(rows.values) > most:
             return None
-        cases = [substitute(found[1], {"%case": Const(value)}) for value in rows.values]
-        simplified = [self.planner.rewriter.rewrite(case, {}) for case in cases]
+        cases = [substitute(found[1], {_CASE: Const(value)}) for value in rows.values]
+        simplified = [self.context.rewriter.rewrite(case, {}) for case in cases]
         return [(Fraction(ways, rows.total), case) for ways, case in zip(rows.ways, simplified, strict=True)]
 
     def _first_finite(self, node: Node) -> tuple[Node, Node] | None:
@@ -136,7 +137,7 @@ class Recurrences:
         for index, child in enumerate(always if not isinstance(node, t.Loop | t.Until) else ()):
             found: tuple[Node, Node] | None = None
             if child.random and not child.free and self.finite(child):
-                found = child, Var("%case")
+                found = child, Var(_CASE)
             elif child.random and isinstance(node, t.Let):
                 found = self._first_finite(child)
             if found:
@@ -146,35 +147,35 @@ class Recurrences:
         return None
 
     def of(self, node: Node) -> Recurrence | None:
-        known = self.planner.ranges.of(node, {})
+        known = self.context.ranges.of(node, {})
         try:
             return self._of(node) if known.integer and known.lo > -INF else None
         except (_TooLong, Endless):
             return None
 
     def _of(self, node: Node) -> Recurrence:
-        known = self.planner.ranges.of(node, {})
+        known = self.context.ranges.of(node, {})
         if not known.integer or known.lo == -INF:
             raise _TooLong
         if known.hi < INF:
             return Recurrence(Counter(), known.hi)
         match node:
-            case t.Loop(_, t.ADD):
-                stop, go, total = loops.split(self.planner, node)
+            case t.Loop(_, fold) if fold == ADD:
+                stop, go, total = throws_of(self.context, node)
                 gains = sorted((gain, -Fraction(ways, total - go.get(0, 0))) for gain, ways in go.items() if gain)
                 if not gains:
                     return Recurrence(Counter(), max(stop))
                 return _short(Recurrence(Counter([((0, Fraction(1)), *gains)]), max(stop) - gains[-1][0]))
-            case t.Apply("add" | "max" | "min", args):
-                return reduce(_added if node.op == "add" else _best, map(self._of, args))
-            case t.Apply("mul", (Const(int(k)), arg) | (arg, Const(int(k)))) if k > 0:
+            case t.Apply(Op.ADD | Op.MAX | Op.MIN, args):
+                return reduce(_added if node.op == Op.ADD else _best, map(self._of, args))
+            case t.Apply(Op.MUL, (Const(int(k)), arg) | (arg, Const(int(k)))) if k > 0:
                 form = self._of(arg)
                 factors = {tuple((power * k, c) for power, c in f): copies for f, copies in form.factors.items()}
                 return _short(Recurrence(Counter(factors), form.irregular * k + k - 1))
-            case t.Many(Const(int(count)), body, fold) if fold.op in ("add", "max", "min") and count <= _ORDER:
-                return reduce(_added if fold.op == "add" else _best, [self._of(body)] * count)
+            case t.Many(Const(int(count)), body, fold) if fold.op in (Op.ADD, Op.MAX, Op.MIN) and count <= _ORDER:
+                return reduce(_added if fold.op == Op.ADD else _best, [self._of(body)] * count)
             case t.Keep(Const(int(count)), die, Const(int(start)), Const(int(stop)), Var()) if stop - start == 1:
-                return self._of(combine(t.MAX, [die] * min(count, _ORDER)))
+                return self._of(combine(MAX, [die] * min(count, _ORDER)))
             case t.Let(name, value, body) if not body.random and value.looping:
                 return self._eventually(name, value, body)
         cases = self.cases(node, 100)
@@ -182,18 +183,18 @@ class Recurrences:
             raise _TooLong
         return reduce(_either, [self._of(case) for _, case in cases])
 
-    def _eventually(self, name: str, value: Node, body: Node) -> Recurrence:
+    def _eventually(self, name: Name, value: Node, body: Node) -> Recurrence:
         """A function of one endless roll that treats only its low outcomes specially, such as a fumble."""
-        planner, known = self.planner, self.planner.ranges.of(value, {})
+        context, known = self.context, self.context.ranges.of(value, {})
         for start in (2**bits for bits in range(10) if known.integer and known.lo < 2**bits):
-            plain = planner.rewriter.simplify(body, {name: number(start, INF)})
+            plain = context.rewriter.simplify(body, {name: number(start, INF)})
             if all(not isinstance(part, t.If | t.Let) for part in t.walk(plain)) and _mentions(plain, name) <= 1:
-                early: Any = planner.ranges.of(t.apply("max", body, plain), {name: number(known.lo, start)}).hi
+                early: Any = context.ranges.of(apply(Op.MAX, body, plain), {name: number(known.lo, start)}).hi
                 if early < INF:
-                    form = self._of(planner.rewriter.simplify(substitute(plain, {name: value}), {}))
+                    form = self._of(context.rewriter.simplify(substitute(plain, {name: value}), {}))
                     return form._replace(irregular=max(form.irregular, early))
         raise _TooLong
 
 
-def _mentions(node: Node, name: str) -> int:
+def _mentions(node: Node, name: Name) -> int:
     return (node == Var(name)) + sum(_mentions(child, name) for child in node.children if name in child.free)

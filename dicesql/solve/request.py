@@ -6,13 +6,14 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from numbers import Real
 from typing import Any, TypeAlias, TypedDict
 
 from dicesql.core.errors import DiceError, shorten, unknown
 from dicesql.core.limits import Limits
 from dicesql.core.program import Program
-from dicesql.core.settings import Settings
+from dicesql.core.settings import Method, Settings
 from dicesql.engine.lengths import may_build_long_values
 from dicesql.engine.session import Session
 from dicesql.engine.stack import with_room_to_recurse
@@ -20,7 +21,7 @@ from dicesql.languages import sources
 
 SourceName: TypeAlias = str | os.PathLike[str]
 Params: TypeAlias = Mapping[str, Any]
-METHODS = ("auto", "enumerate")
+METHODS = tuple(method.value for method in Method)
 
 
 class Options(TypedDict, total=False):
@@ -36,6 +37,12 @@ class Options(TypedDict, total=False):
     limits: Limits | None
 
 
+class Wanted(Enum):
+    TABLE = auto()
+    MEAN = auto()
+    MEAN_AND_TABLE = auto()  # the table is left out if it is past the limits
+
+
 @dataclass(frozen=True)
 class Request:
     """Checked options."""
@@ -45,6 +52,7 @@ class Request:
     only: str | None
     settings: Settings
     limits: Limits
+    wanted: Wanted = Wanted.TABLE
 
     def find(self, source: SourceName) -> sources.Source:
         return sources.find(source, self.lang, self.limits)
@@ -75,7 +83,7 @@ def request_for(options: Options) -> Request:
     approximate = options.get("approximate", False)
     if approximate and tolerance < 1e-13:
         raise DiceError("floating point cannot measure a tail below 1e-13", hint="leave out --float, or --tolerance")
-    settings = Settings(float(tolerance), depth, method == "enumerate", approximate)
+    settings = Settings(float(tolerance), depth, Method(method), approximate)
     return Request(
         options.get("lang"), options.get("given"), options.get("only"), settings, options.get("limits") or Limits()
     )

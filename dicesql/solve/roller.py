@@ -5,27 +5,31 @@ from __future__ import annotations
 import random
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, count
 from typing import Any
 
 from dicesql.core import tree as t
 from dicesql.core.binding import substitute
-from dicesql.core.errors import DiceError, LimitError, Span, shorten
-from dicesql.core.operators import WINDOWS, fold_values, operate, text_of
+from dicesql.core.building import field_of, record
+from dicesql.core.errors import LimitError, Span, shorten
+from dicesql.core.folds import fold_values
+from dicesql.core.names import Name, Symbol, spelling
+from dicesql.core.node import Node
+from dicesql.core.operators import WINDOWS, Op, operate
 from dicesql.core.program import Program
 from dicesql.core.settings import Settings
-from dicesql.core.tree import Node
+from dicesql.core.texts import text_of
 from dicesql.core.values import Record, Value, collection, elements
 from dicesql.engine.columns import leaves, read_values
 from dicesql.engine.expressions.scalars import Scalars
 from dicesql.engine.session import Session
-from dicesql.planner.planner import Planner
-from dicesql.solve import counting
-from dicesql.solve.counting import Counted
+from dicesql.planner.dispatch import Planner
+from dicesql.solve.counted import Counted
+from dicesql.solve.counting import count as count_tree
 
 _THROW = 400  # one random throw in Python takes as long as this many rows in DuckDB
-Env = Mapping[str, Value]
+Env = Mapping[Name, Value]
 
 
 def _closed(node: Node, env: Env) -> Node:
@@ -35,11 +39,11 @@ def _closed(node: Node, env: Env) -> Node:
 class Roller:
     def __init__(self, session: Session, roll: Program, chance: random.Random, shown: bool) -> None:
         self.session, self.roll, self.functions, self.chance, self.shown = session, roll, roll.functions, chance, shown
-        self._named = ""  # the roll of a mechanic that is being made
+        self._named: Name = ""  # the roll of a mechanic that is being made
         self.limits = session.limits
         self._story: list[tuple[str, list[str]]] = []
         self._depth = 0
-        self._odds: dict[Node, tuple[list[Value], list[int]] | None] = {}
+        self._odds: dict[Node, tuple[Sequence[Value], list[int]] | None] = {}
         self._checked: set[Node] = set()
         self._from_sql: dict[Node, Value] = {}
 
@@ -55,7 +59,7 @@ class Roller:
 
     def _tell(self, label: str, *values: Value) -> None:
         if self.shown and values:
-            label = " ".join(filter(None, (self._named.split("'")[0], label)))
+            label = " ".join(filter(None, (spelling(self._named), label)))
             if not self._story or self._story[-1][0] != label:
                 self._story.append((label, []))
             self._story[-1][1].extend(text_of(value) or "nothing" for value in values)
@@ -66,12 +70,12 @@ class Roller:
                 return value
             case t.Var(name):
                 return env[name]
-            case t.Apply("add", (t.Die(t.Apply("add", (_, t.Const(1))) as sides), t.Const(-1))):  # Troll's z
+            case t.Apply(Op.ADD, (t.Die(t.Apply(Op.ADD, (_, t.Const(1))) as sides), t.Const(-1))):  # Troll's z
                 size = self.value(sides, env)
                 face = self.chance.randrange(size)
                 self._tell(f"z{size - 1}", face)
                 return face
-            case t.Apply("item", (items, t.Die(sides))):
+            case t.Apply(Op.ITEM, (items, t.Die(sides))):
                 chosen = elements(self.value(items, env))[self.chance.randrange(self.value(sides, env))]
                 self._tell("chosen", chosen)
                 return chosen
@@ -100,8 +104,8 @@ class Roller:
                 return self.value(body, {**env, name: bound})
             case t.If(test, then, otherwise):
                 return self.value(then if self.value(test, env) else otherwise, env)
-            case t.Fail(message, hint, too_large):
-                raise (LimitError if too_large else DiceError)(message, node.span, hint)
+            case t.Fail():
+                raise node.raised()
             case t.Opaque():
                 return self._ask_duckdb(_closed(node, env))
         self.session.check_time()
@@ -155,8 +159,8 @@ class Roller:
         return fold_values(node.fold, values) if isinstance(node, t.Loop) else value
 
     def _counted(self, closed: Node) -> Counted:
-        planner = Planner(self.session, self.functions, Settings(wide=True), True)
-        return counting.count(planner, planner.rewriter.rewrite(closed, {}))
+        planner = Planner.start(self.session, self.functions, Settings(wide=True), True)
+        return count_tree(planner, planner.rewriter.rewrite(closed, {}))
 
     def _from_its_odds(self, closed: Node) -> Value | None:
         """A roll that is seldom accepted is drawn from its distribution, if that can be counted in full."""
@@ -177,13 +181,14 @@ class Roller:
         """A long run may be bad luck. Counting tells, and raises if the loop can never stop."""
         if loop not in self._checked:
             self._checked.add(loop)
-            verdict = t.Let("%round", loop.children[0], t.apply("record", t.field_of(t.Var("%round"), 0), t.ZERO))
+            round = t.Var(Symbol("round"))
+            verdict = t.Let(round.name, loop.children[0], record(field_of(round, 0), t.ZERO))
             stops = loop.but(round=verdict) if isinstance(loop, t.Until) else t.Until(verdict, span=loop.span)
             self._counted(stops)
 
     def _ask_duckdb(self, node: Node) -> Value:
         if node not in self._from_sql:
             (column,) = leaves(Scalars("HUGEINT", self.session.raising, 120).compile(node, {}))
-            (value,) = read_values(column.shape, self.session.fetch(f"SELECT {column.text}"), count())
+            (value,) = read_values(column.shape, iter(self.session.fetch_columns(f"SELECT {column.text}")))
             self._from_sql[node] = int(value) if isinstance(value, bool) else value
         return self._from_sql[node]

@@ -7,19 +7,22 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Unpack
 
-from dicesql.core.errors import DiceError, nearest, shorten
+from dicesql.core.errors import DiceError, NullResult, nearest, shorten
 from dicesql.core.limits import Limits
-from dicesql.core.program import NULL_RESULT, Program
+from dicesql.core.node import Node
+from dicesql.core.program import Program
 from dicesql.core.settings import Settings
-from dicesql.core.tree import Node
-from dicesql.engine.columns import INT
+from dicesql.core.shapes import Shape
+from dicesql.engine.columns import Records
 from dicesql.engine.session import Session, current_budget
-from dicesql.planner.planner import Planner
+from dicesql.planner.dispatch import Planner
 from dicesql.results.distribution import Distribution
 from dicesql.results.odds import Odds
 from dicesql.results.outcomes import as_text, outcome_of, sort_key
-from dicesql.solve.counting import Counted, count, with_planner
+from dicesql.solve.counted import Counted
+from dicesql.solve.counting import count
 from dicesql.solve.deepening import Deepening
+from dicesql.solve.planning import with_planner
 from dicesql.solve.request import Options, Params, Request, SourceName, request_for
 
 _ROW_BYTES = 80
@@ -44,15 +47,15 @@ def solve(session: Session, roll: Program, request: Request, reach: Any = None) 
 
     try:
         return with_planner(session, roll.tree, roll.functions, request.settings, use)
-    except DiceError as error:
-        if error.message != NULL_RESULT or roll.null_example is None:
+    except NullResult as error:
+        if roll.null_example is None:
             raise
         tree, names = roll.null_example
         found = _count_part(session, tree, roll, request.settings)
         shown = [
             f"{name} = {as_text(outcome_of(value))}" for name, value in zip(names, found.values[0].items, strict=True)
         ]
-        raise DiceError(f"{NULL_RESULT} when {', '.join(shown)}", error.span, error.hint) from None
+        raise DiceError(f"{error.message} when {', '.join(shown)}", error.span, error.hint) from None
 
 
 def solve_with(planner: Planner, roll: Program, tree: Node, request: Request, reach: Any = None) -> Odds:
@@ -65,16 +68,7 @@ def solve_with(planner: Planner, roll: Program, tree: Node, request: Request, re
 
 
 def distribution_of(counted: Counted, roll: Program, request: Request, moments: Any = None) -> Odds:
-    outcomes, ways, joint = counted.values, counted.ways, len(roll.results) > 1
-    if joint and set(counted.shape) == {INT} and not roll.order:  # whole numbers come back in order
-        outcomes = [record.items for record in outcomes]
-    elif counted.shape != INT or roll.order:
-        orders = [roll.order.get(name, ()) for name in roll.results]
-        outcomes = [outcome_of(value, joint) for value in outcomes]
-        _check_labels(roll, outcomes if joint else [(outcome,) for outcome in outcomes])
-        keys = [tuple(map(sort_key, o, orders)) if joint else sort_key(o, orders[0]) for o in outcomes]
-        rows = sorted(range(len(keys)), key=keys.__getitem__)
-        outcomes, ways = [outcomes[row] for row in rows], [ways[row] for row in rows]
+    outcomes, ways = _in_order(counted, roll)
 
     def listed_to(reach: int) -> Odds:
         with Session(request.limits) as session:
@@ -97,6 +91,21 @@ def distribution_of(counted: Counted, roll: Program, request: Request, moments: 
         Deepening(counted.side, listed_to),
         partial(_mean_powers, roll, request.limits),
     )
+
+
+def _in_order(counted: Counted, roll: Program) -> tuple[list[Any], list[int]]:
+    """The outcomes as a user sees them, and their ways. Whole numbers come back in order already."""
+    values, joint = counted.values, len(roll.results) > 1
+    if not roll.order and counted.shape is Shape.INT:
+        return list(values), counted.ways
+    if not roll.order and isinstance(values, Records) and joint and counted.shape == (Shape.INT,) * len(roll.results):
+        return values.tuples, counted.ways
+    orders = [roll.order.get(name, ()) for name in roll.results]
+    outcomes: list[Any] = [outcome_of(value, joint) for value in values]
+    _check_labels(roll, outcomes if joint else [(outcome,) for outcome in outcomes])
+    keys = [tuple(map(sort_key, o, orders)) if joint else sort_key(o, orders[0]) for o in outcomes]
+    rows = sorted(range(len(keys)), key=keys.__getitem__)
+    return [outcomes[row] for row in rows], [counted.ways[row] for row in rows]
 
 
 def _mean_powers(roll: Program, limits: Limits, result: int) -> Sequence[float]:

@@ -7,19 +7,19 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Unpack
 
-from dicesql.core.errors import DiceError, shorten
+from dicesql.core.errors import DiceError, LimitError, shorten
 from dicesql.core.program import Program
 from dicesql.engine.session import Session
 from dicesql.engine.stack import with_room_to_recurse
 from dicesql.languages.sources import Source
-from dicesql.planner.planner import Planner
+from dicesql.planner.dispatch import Planner
 from dicesql.results.grid import SOURCE, Axis, Grid
 from dicesql.results.odds import Odds
 from dicesql.results.sweep import Sweep
 from dicesql.solve import batches
-from dicesql.solve.counting import is_tuned
 from dicesql.solve.grids import check_count, settings_for
-from dicesql.solve.request import Options, Params, Request, SourceName, request_for
+from dicesql.solve.planning import needs_restructuring
+from dicesql.solve.request import Options, Params, Request, SourceName, Wanted, request_for
 from dicesql.solve.running import distribution_of, solve, solve_with
 
 
@@ -35,9 +35,13 @@ def sweep(
 
 
 def grid_of(
-    source: SourceName, params: Params | None = None, params_from: SourceName | None = None, **options: Unpack[Options]
+    source: SourceName,
+    params: Params | None = None,
+    params_from: SourceName | None = None,
+    wanted: Wanted = Wanted.TABLE,
+    **options: Unpack[Options],
 ) -> Grid:
-    return gather([source], params, params_from, request_for(options), compared=False)
+    return gather([source], params, params_from, replace(request_for(options), wanted=wanted), compared=False)
 
 
 def compare(
@@ -93,7 +97,7 @@ def gather(
         if sources[1:]:
             axes = [axis._replace(names=tuple(f"{n}_label" if n == SOURCE else n for n in axis.names)) for axis in axes]
             axes.append(Axis((SOURCE,), [(source.name,) for source in sources]))
-        return Grid(axes, solve_all(session, jobs, request), compared)
+        return Grid(axes, _as_wanted(session, jobs, request), compared)
 
 
 @with_room_to_recurse
@@ -108,6 +112,22 @@ def _requests(sources: Sequence[Source], request: Request) -> list[Request]:
 
 
 @with_room_to_recurse
+def _as_wanted(session: Session, jobs: list[tuple[Program, str]], request: Request) -> list[Odds]:
+    if request.wanted is Wanted.TABLE:
+        return solve_all(session, jobs, request)
+    from dicesql.solve.means import means_of
+
+    means = means_of(session, [roll for roll, _ in jobs], request)
+    if means and request.wanted is Wanted.MEAN_AND_TABLE:
+        try:
+            return solve_all(session, jobs, replace(request, settings=replace(request.settings, hints=False)))
+        except LimitError:
+            session.check_time()
+    others = iter(solve_all(session, [job for index, job in enumerate(jobs) if index not in means], request))
+    return [means.get(index) or next(others) for index in range(len(jobs))]
+
+
+@with_room_to_recurse
 def solve_all(session: Session, jobs: list[tuple[Program, str]], request: Request) -> list[Odds]:
     rolls, found = [roll for roll, _ in jobs], dict[int, Odds]()
     if len(jobs) > 1:
@@ -117,10 +137,10 @@ def solve_all(session: Session, jobs: list[tuple[Program, str]], request: Reques
     shared = [
         i
         for i, roll in enumerate(rolls)
-        if i not in found and not roll.functions and is_tuned(roll.tree, request.settings)
+        if i not in found and not roll.functions and needs_restructuring(roll.tree, request.settings)
     ]
     if len(shared) > 1:
-        planner = Planner(session, {}, request.settings, True)
+        planner = Planner.start(session, {}, request.settings, True)
         try:
             trees = {index: planner.rewriter.rewrite(rolls[index].tree, {}) for index in shared}
             batches.count_common_parts(planner, list(trees.values()))

@@ -18,24 +18,41 @@ from typing import NamedTuple
 from dicesql.core import ranges as r
 from dicesql.core import tree as t
 from dicesql.core.binding import substitute
+from dicesql.core.building import field_of
 from dicesql.core.errors import DiceError
-from dicesql.core.operators import COMPARISONS, WINDOWS, operate
+from dicesql.core.intervals import Env, Range
+from dicesql.core.names import Name
+from dicesql.core.node import Node
+from dicesql.core.operators import FILTERS, WINDOWS, Op, operate
 from dicesql.core.program import Program
-from dicesql.core.tree import ONE, ZERO, Const, Node
+from dicesql.core.shapes import Shape
+from dicesql.core.tree import ONE, ZERO, Const
 from dicesql.core.values import Value
 from dicesql.engine.session import current_budget
 from dicesql.engine.stack import with_room_to_recurse
 from dicesql.solve import powers
-from dicesql.solve.counting import Counted
+from dicesql.solve.counted import Counted
 from dicesql.solve.powers import UNBOUNDED, Powers
 
 Chances = list[tuple[Value, Fraction]]
 
 # The operations whose result is no larger than their arguments are together.
 _WITHIN_THE_SUM = frozenset(
-    {"add", "neg", "abs", "mod", "remainder", "number", "collection", "at_least", "record", "field", "component"}
-    | {"max", "min", "union", "sum", "count", "item", "median", "minimal", "maximal", "different"}
-    | {"keep", "drop", "minus", *WINDOWS, *[f"where{op}" for op in COMPARISONS]}
+    {
+        Op.ADD,
+        Op.NEG,
+        Op.ABS,
+        Op.MOD,
+        Op.REMAINDER,
+        Op.NUMBER,
+        Op.COLLECTION,
+        Op.AT_LEAST,
+        Op.RECORD,
+        Op.FIELD,
+        Op.COMPONENT,
+    }
+    | {Op.MAX, Op.MIN, Op.UNION, Op.SUM, Op.COUNT, Op.ITEM, Op.MEDIAN, Op.MINIMAL, Op.MAXIMAL, Op.DIFFERENT}
+    | {Op.KEEP, Op.DROP, Op.MINUS, *WINDOWS, *FILTERS}
 )
 # The effort after which the answer is "unbounded": each of these takes about a second.
 _STEPS, _COUNTS, _CALLS = 40_000, 300, 300
@@ -49,8 +66,8 @@ class _TooHard(Exception):
 
 
 class _Scope(NamedTuple):
-    ranges: r.Env
-    unbounded: Mapping[str, Powers]  # the variables whose range gives no bound
+    ranges: Env
+    unbounded: Mapping[Name, Powers]  # the variables whose range gives no bound
 
 
 _NO_VARIABLES = _Scope({}, {})
@@ -65,11 +82,11 @@ def mean_powers(roll: Program, result: int, count: Callable[[Node], Counted]) ->
         return UNBOUNDED
 
 
-def _largest(known: r.Range) -> float:
+def _largest(known: Range) -> float:
     """The largest size within a range."""
-    if known.kind == r.RECORD:
+    if known.kind == Shape.RECORD:
         return max(map(_largest, known.parts), default=1)
-    if known.kind in (r.NEVER, r.TEXT) or known.most == 0:
+    if known.kind in (Shape.NEVER, Shape.TEXT) or known.most == 0:
         return 1
     return float(max(known.most, 1)) * float(max(-known.lo, known.hi, 1))
 
@@ -77,12 +94,12 @@ def _largest(known: r.Range) -> float:
 def _field(record: Node, index: int) -> Node:
     """One field, without the rolls that only the others read."""
     match record:
-        case t.Apply("record", fields):
+        case t.Apply(Op.RECORD, fields):
             return fields[index]
         case t.Let(name, _, body):
             inner = _field(body, index)
             return record.but(body=inner) if name in inner.free else inner
-    return t.field_of(record, index)
+    return field_of(record, index)
 
 
 def _makes_calls(node: Node) -> bool:
@@ -95,7 +112,7 @@ def _steers(let: t.Let) -> bool:
     for node in t.walk(let.body):
         if isinstance(node, t.Let) and node.value.free & derived:
             derived.add(node.name)
-        opaque_number = isinstance(node, t.Opaque) and node.shape not in ("bool", "text")
+        opaque_number = isinstance(node, t.Opaque) and node.shape not in (Shape.BOOL, Shape.TEXT)
         if (opaque_number or isinstance(node, t.Loop | t.Until)) and node.free & derived:
             return True
     return False
@@ -128,7 +145,7 @@ def _folded(node: Node) -> Node:
 
 
 class _Sizes:
-    def __init__(self, functions: Mapping[str, t.Function], count: Callable[[Node], Counted]) -> None:
+    def __init__(self, functions: Mapping[Name, t.Function], count: Callable[[Node], Counted]) -> None:
         self._functions, self._count = functions, count
         self._ranges = r.Ranges(functions)
         self._budget = current_budget()
@@ -136,7 +153,7 @@ class _Sizes:
         self._chances: dict[Node, Chances] = {}
         self._cases: dict[Node, list[tuple[Fraction, Node]]] = {}
         self._guesses: dict[t.Call, Powers] = {}  # for each call with constant arguments
-        self._entered: set[str] = set()  # the functions being followed with arguments that are not constant
+        self._entered: set[Name] = set()  # the functions being followed with arguments that are not constant
 
     def of_whole(self, tree: Node) -> Powers:
         """Guess a bound for each call, and raise the guesses until every function's body keeps within its own.
@@ -208,7 +225,7 @@ class _Sizes:
         """Whether its bound depends on what an unbounded variable holds. Two such nodes are not independent."""
         return not node.free.isdisjoint(scope.unbounded) and _largest(self._ranges.of(node, scope.ranges)) == math.inf
 
-    def _inside(self, node: Node, name: str, source: Node, scope: _Scope) -> _Scope:
+    def _inside(self, node: Node, name: Name, source: Node, scope: _Scope) -> _Scope:
         """The scope of the body of `node`, in which `name` is `source` or one of its elements."""
         ranges = self._ranges.inside(node, scope.ranges)
         unbounded = {other: bound for other, bound in scope.unbounded.items() if other != name}
@@ -232,18 +249,18 @@ class _Sizes:
         match node.op:
             case op if op in _WITHIN_THE_SUM:
                 return self._sum(node.args, scope)
-            case "mul" | "copies":
+            case Op.MUL | Op.COPIES:
                 return self._product(first, node.args[1], scope)
-            case "floor":
+            case Op.FLOOR:
                 return self._sum([first, ONE], scope)
-            case "div" | "floordiv" | "quotient":
-                least_divisor = 1 if last.kind == r.WHOLE else max(last.lo, -last.hi)
+            case Op.DIV | Op.FLOORDIV | Op.QUOTIENT:
+                least_divisor = 1 if last.kind == Shape.INT else max(last.lo, -last.hi)
                 if least_divisor > 0:
                     scale = powers.at_most(max(1 / least_divisor, 1))
                     return powers.multiplied(self._sum([first, ONE], scope), scale, independent=True)
-            case "power" if last.lo >= 0 and last.hi < math.inf:
+            case Op.POWER if last.lo >= 0 and last.hi < math.inf:
                 return powers.raised(self.of(first, scope), math.ceil(last.hi))
-            case "range":  # this bounds both how many elements there are and each of them
+            case Op.RANGE:  # this bounds both how many elements there are and each of them
                 return powers.raised(self._sum([*node.args, ONE], scope), 2)
         return UNBOUNDED
 

@@ -1,5 +1,7 @@
 """Past a limit: exit status 3, the costly part, and a way out."""
 
+import re
+
 import pytest
 
 import dicesql
@@ -77,3 +79,33 @@ def test_heavy_rolls_are_planned_within_the_limits(source):
 @pytest.mark.parametrize("limit", ["work=0", "work=lots", "wrok=5", "work", "seconds=nan"])
 def test_a_bad_limit(cli, limit):
     assert cli("run", "d6", "--limit", limit).status == 2
+
+
+@pytest.mark.parametrize(
+    "source", ["d6 + 60d60", "30d20kh15 + 20d12", "x := 30d10; max foreach i in 1..10 do count i=x"]
+)
+def test_a_suggested_work_limit_is_enough(cli, source):
+    refused = cli("run", source, "--limit", "work=20000")
+    assert refused.status == 3
+    assert cli("run", source, "--limit", re.search(r"--limit (work=\S+)", refused.err)[1]).status == 0
+
+
+@pytest.mark.parametrize(
+    ("source", "helps"), [("3000d10>=8", True), ("d9999*d9999*d9999", False), ("d99999999", False)]
+)
+def test_floats_are_offered_only_where_they_help(cli, source, helps):
+    roll = ["run", source, "--limit", "work=1e8"]
+    assert ("--float" in cli(*roll).err) == (cli(*roll, "--float").status == 0) == helps
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "6'sum largest 3 4d6",
+        "x := {20d6, 20d8, 20d10}; y := {20d12, 20d4}; sum (x -- y)",
+        "function f(x) = if d300 = 1 then 0 else 1 + call f(x)\ncall f(1)",
+    ],
+)
+def test_what_cannot_finish_is_refused_for_its_work_and_not_for_its_time(cli, source):
+    done = cli("run", source)
+    assert done.status == 3 and "--limit work=" in done.err

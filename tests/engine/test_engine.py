@@ -7,8 +7,9 @@ import duckdb
 import pytest
 
 import dicesql
+from dicesql.engine.modular import primes_for
 from dicesql.engine.session import Session
-from dicesql.engine.weights import BIGINT, HUGEINT, Weights, primes_for
+from dicesql.engine.weights import BIGINT, HUGEINT, Weights
 
 
 def test_the_primes_are_prime_and_enough():
@@ -33,8 +34,9 @@ def test_weight_arithmetic_is_exact(size):
     expected = (a * b - c) * (a + c) * 3
     kind = Weights.exact(2**127, expected)
     x, y, z = map(kind.number, (a, b, c))
-    rows = duckdb.sql(f"SELECT {((x.typed() * y - z) * (x.typed() + z)).summed()} FROM range(3)").fetchall()
-    assert kind.decode(rows, 0) == [expected]
+    counted = f"SELECT {((x.typed() * y - z) * (x.typed() + z)).summed()} FROM range(3)"
+    (row,) = duckdb.sql(f"SELECT {', '.join(kind.for_reading())} FROM ({counted})").fetchall()
+    assert kind.decode([[cell] for cell in row]) == [expected]
 
 
 @pytest.mark.parametrize("dice", [23, 24, 25, 48, 49, 50, 120])
@@ -54,8 +56,8 @@ def test_one_rank_is_a_binomial_tail(dice, sides, place):
 
 
 def test_a_result_whose_ways_do_not_add_up_is_refused(monkeypatch):
-    fetch = Session.fetch
-    monkeypatch.setattr(Session, "fetch", lambda self, sql: fetch(self, sql)[1:])
+    fetch = Session.fetch_columns
+    monkeypatch.setattr(Session, "fetch_columns", lambda self, sql: [column[1:] for column in fetch(self, sql)])
     with pytest.raises(dicesql.DiceError, match="do not add up"):
         dicesql.run("2d6")
 

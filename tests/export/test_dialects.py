@@ -127,3 +127,30 @@ def test_oracle_and_spark_parse_and_are_marked_as_not_run(source, dialect):
     assert sqlglot.parse_one(text, dialect).named_selects[-2:] == ["ways", "probability"]
     assert "Not run" in text
     assert not any(word in text for word in ("generate_series", "HUGEINT", "//"))
+
+
+@pytest.mark.parametrize("name", ["resource", "share", "uid", "successful"])
+def test_words_that_oracle_reserves_are_never_bare(tmp_path, name):
+    path = tmp_path / "game.toml"
+    path.write_text(f'[rolls]\n{name} = "d6"\ny = "d6"\n[results]\n{name} = "{name} + y"\nother = "y"\n')
+    tree = sqlglot.parse_one(dicesql.sql(path, dialect="oracle"), "oracle")
+    assert [own.quoted for own in tree.find_all(sqlglot.exp.Identifier) if own.name.lower() == name] == [True]
+
+
+@pytest.mark.parametrize("result", ["if(x > y, 'hit', '')", "if(if(x > y, 'hit', '') = '', 1, 0)"])
+def test_an_empty_text_is_refused_for_oracle(mechanic, result):
+    with pytest.raises(dicesql.DiceError, match="empty text"):
+        dicesql.sql(mechanic(result), dialect="oracle")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{3d4+2d6+2d8}kh3",
+        "count (4d4 -- 3d4)",
+        "function f(a, b) = if a <= 0 then 0 else if b <= 0 then 1 else call f(a - z2, b - z2)\ncall f(3, 4)",
+        "function f(n) = if n <= 0 then 0 else 1 + call f(n - d4)\ncall f(7)",
+    ],
+)
+def test_several_pools_and_chains(ported, source):
+    assert_same(ported(source), dicesql.run(source))

@@ -3,12 +3,14 @@
 import re
 import tempfile
 from contextlib import contextmanager
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from unittest import mock
 
 import dicesql
-from dicesql.planner import keeps
+from dicesql.engine.session import Session
+from dicesql.solve.request import request_for
+from dicesql.solve.running import solve
 from oracle.chances import Refused, Unsuitable
 
 # Notation refuses these on sight, though they have a meaning.
@@ -36,13 +38,12 @@ def chances_of(found):
     return {plain(outcome): Fraction(ways, found.total) for outcome, ways in found.ways.items()}
 
 
-def run(text, language, tuned=False, **options):
-    """`tuned` makes the planner use its strategies for large pools on small ones too."""
-    with (
-        as_source(text, language) as (source, reading),
-        mock.patch.object(keeps, "_SMALL", 0 if tuned else keeps._SMALL),
-    ):
-        return dicesql.run(source, limits=LIMITS, **reading, **options)
+def run(text, language, forced=(), **options):
+    """`forced` strategies are used wherever they apply, on small pools too."""
+    with as_source(text, language) as (source, reading), Session(LIMITS) as session:
+        request = request_for({"limits": LIMITS, **reading, **options})
+        request = replace(request, settings=replace(request.settings, forced=forced))
+        return dicesql.Distribution(solve(session, request.read(session, request.find(source), None), request))
 
 
 def check(example, **options):

@@ -6,13 +6,17 @@ from hypothesis import strategies as st
 from oracle import agreement, mechanic, notation, troll
 from oracle.chances import Refused, Unsuitable
 
+from dicesql.planner.strategies.faces import FaceByFace
+from dicesql.planner.strategies.keep import FairKeep
+from dicesql.planner.strategies.rank import OneRank
+
 WAYS = {
     "auto": ({}, {}),
-    "strategies for large pools": ({}, {"tuned": True}),
+    "strategies for large pools": ({}, {"forced": (FaceByFace, FairKeep, OneRank)}),
     "enumerate": ({}, {"method": "enumerate"}),
-    "float": ({}, {"approximate": True, "tuned": True}),
-    "totals around 2^63 and 2^127": ({"heavy": True}, {"tuned": True}),
-    "endless": ({"endless": True}, {"tuned": True}),
+    "float": ({}, {"approximate": True, "forced": (FaceByFace, FairKeep, OneRank)}),
+    "totals around 2^63 and 2^127": ({"heavy": True}, {"forced": (FaceByFace, FairKeep, OneRank)}),
+    "endless": ({"endless": True}, {"forced": (FaceByFace, FairKeep, OneRank)}),
 }
 
 

@@ -127,3 +127,19 @@ def test_recursion_that_can_never_stop(cli, body):
     done = cli("run", f"function f(n) = {body}\ncall f(1)")
     assert (done.status, done.out) == (2, "")
     assert "never stop" in done.err
+
+
+def test_a_collection_that_is_returned_at_once_is_not_folded():
+    found = dicesql.run("function f(a) = if d2 = 1 then a else max {a, call f(a)}\ncall f({3, 4})", tolerance=1e-3)
+    assert found.probability((3, 4)) == F(1, 2)
+    assert found.probability(4) + found.tail == F(1, 2)
+
+
+def test_peeling_a_pool_with_more_than_128_bits_of_ways():
+    peel = "function f(p) = if p then (if (max p) = 2 then 1 + call f(p -- 2) else 0) else 0"
+    assert dicesql.run(f"{peel}\ncall f(130d2)").ways == {twos: math.comb(130, twos) for twos in range(131)}
+
+
+def test_two_players_who_swap_sides():
+    """Each wins on a 6, so the first wins 1/6 + (5/6)(1 - p) of the time."""
+    assert dicesql.run("function f(n) = if d6 = 6 then 1 else 1 - call f(n)\ncall f(0)").ways == {0: 5, 1: 6}

@@ -43,8 +43,8 @@ def test_a_sweep_equals_separate_runs(source, grid):
 
 @pytest.fixture
 def statements(monkeypatch):
-    seen, fetch = [], Session.fetch
-    monkeypatch.setattr(Session, "fetch", lambda self, sql: seen.append(sql) or fetch(self, sql))
+    seen, fetch = [], Session.fetch_columns
+    monkeypatch.setattr(Session, "fetch_columns", lambda self, sql: seen.append(sql) or fetch(self, sql))
     return seen
 
 

@@ -79,7 +79,7 @@ def _histogram(sweep: Sequence[Odds]) -> tuple[Scale, list[list[float]], str] | 
         columns.append([(own.below[stop] - own.below[start]) / own.total for start, stop in cuts])
         if any(share > 0.25 and stop - start > 1 for share, (start, stop) in zip(columns[-1], cuts, strict=True)):
             return None
-    notes = [f"Outcomes are grouped in steps of {numbers.approximately(unit * each)}."] * (each > 1)
+    notes = [f"Outcomes are grouped in steps of {numbers.approximately(unit * each)}."] if each > 1 else []
     if any(own.tail or len(outcomes) < len(own.ways) for own, outcomes in zip(sweep, seen, strict=True)):
         notes.append("The unlikeliest ends are left off.")
     middles = [float(edge + unit * (each - 1) / 2) for edge in edges[:-1]]
@@ -103,8 +103,8 @@ def _joint_chart(own: Odds) -> HeatMap:
     rows = [[cells[a, b] / own.total if (a, b) in cells else None for b in values[1]] for a in values[0]]
     if len(values[0]) > len(values[1]):
         scales, rows = scales[::-1], [list(column) for column in zip(*rows, strict=True)]
-    notes = [f"Only the {SHORT} likeliest values of a result are shown."] * (max(map(len, margins)) > SHORT)
-    notes += [f"Added up over {', '.join(own.results[2:])}."] * bool(own.results[2:])
+    notes = [f"Only the {SHORT} likeliest values of a result are shown."] if max(map(len, margins)) > SHORT else []
+    notes += [f"Added up over {', '.join(own.results[2:])}."] if own.results[2:] else []
     return HeatMap(_title([own]), scales[1], scales[0], CHANCE, rows, " ".join(notes))
 
 

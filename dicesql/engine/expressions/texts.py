@@ -5,32 +5,33 @@ from __future__ import annotations
 from functools import reduce
 
 from dicesql.core import tree as t
-from dicesql.core.operators import STACKS
-from dicesql.engine.columns import ANY, LIST, NEVER, OPT, TEXT, Layout, Sql
+from dicesql.core.operators import STACKS, Op
+from dicesql.core.shapes import Shape
+from dicesql.engine.columns import Layout, Sql
 from dicesql.engine.expressions.values import ValueSql
 
 
 class TextSql(ValueSql):
     def text_operation(self, node: t.Apply, args: list[Layout]) -> Sql | None:
-        if node.op not in ("text", "beside", *STACKS):
+        if node.op not in (Op.TEXT, Op.BESIDE, *STACKS):
             return None
         texts = [self.text(arg) for arg in args]
         if node.op in STACKS:
-            return Sql(TEXT, self._above({"above_left": 0, "above_right": 2}.get(node.op, 1), texts[0], texts[1]))
-        return Sql(TEXT, reduce(self._beside, texts))
+            return Sql(Shape.TEXT, self._above(STACKS[node.op], texts[0], texts[1]))
+        return Sql(Shape.TEXT, reduce(self._beside, texts))
 
     def text(self, value: Layout) -> str:
         if isinstance(value, list):
             return reduce(self._beside, ["'['", self.text(value[0]), "' , '", self.text(value[1]), "']'"])
         shape, text = value
-        if shape == TEXT:
+        if shape == Shape.TEXT:
             return text
-        if shape == ANY:
+        if shape == Shape.ANY:
             pair = "substr({0}, 11, CAST(substr({0}, 2, 9) AS BIGINT))"
             return self.once(text, lambda v: self.case(f"{v} LIKE 'P%'", pair.format(v), f"substr({v}, 2)"))
-        if shape == LIST:
+        if shape == Shape.LIST:
             return f"COALESCE(array_to_string({text}, ' '), '')"
-        return f"COALESCE(CAST({text if shape == NEVER else self.to(value, OPT)} AS VARCHAR), '')"
+        return f"COALESCE(CAST({text if shape == Shape.NEVER else self.to(value, Shape.OPT)} AS VARCHAR), '')"
 
     def _beside(self, left: str, right: str) -> str:
         v, row = self.temporary(), self.temporary()

@@ -6,23 +6,11 @@ from collections.abc import Callable
 
 from dicesql.core import tree as t
 from dicesql.core.errors import DiceError, Span
-from dicesql.core.operators import NOT_A_COLLECTION, NOT_A_NUMBER, NOT_A_PAIR, NUMBER_HINT
-from dicesql.engine.columns import (
-    ANY,
-    BOOL,
-    FRAC,
-    INT,
-    LIST,
-    NEVER,
-    OPT,
-    TEXT,
-    Layout,
-    Shape,
-    Sql,
-    leaves,
-    map_leaves,
-    sql_type,
-)
+from dicesql.core.operators import NOT_A_COLLECTION, NOT_A_NUMBER, NOT_A_PAIR, NUMBER_HINT, Op
+from dicesql.core.shapes import Shape
+from dicesql.engine.columns import Layout, Shapes, Sql, leaves, map_leaves, sql_type
+
+SIGNS = {Op.LT: "<", Op.LE: "<=", Op.GT: ">", Op.GE: ">=", Op.EQ: "=", Op.NE: "<>"}
 
 
 def bare(text: str) -> str:
@@ -46,7 +34,7 @@ class ValueSql:
         self._repeatable = repeatable
         self._temporaries = 0
 
-    def type(self, shape: str) -> str:
+    def type(self, shape: Shape) -> str:
         return sql_type(shape, self.whole)
 
     def temporary(self) -> str:
@@ -79,47 +67,53 @@ class ValueSql:
         return map_leaves(use(map_leaves(value, lambda leaf: names.get(leaf.text, leaf.text))), bound)
 
     def truth(self, value: Sql) -> str:
-        if value.shape == BOOL:
+        if value.shape == Shape.BOOL:
             return value.text
-        return f"(({value.text}).n <> 0)" if value.shape == FRAC else f"({self.to(value, INT)} <> 0)"
+        return f"(({value.text}).n <> 0)" if value.shape == Shape.FRAC else f"({self.to(value, Shape.INT)} <> 0)"
 
-    def coerce(self, value: Layout, shape: Shape) -> Layout:
-        if isinstance(shape, str):
+    def coerce(self, value: Layout, shape: Shapes) -> Layout:
+        if isinstance(shape, Shape):
             return Sql(shape, self.to(value, shape))
         if isinstance(value, Sql):
-            value = [value if value.shape == NEVER else self._part(value, index) for index in range(len(shape))]
+            value = [value if value.shape == Shape.NEVER else self._part(value, index) for index in range(len(shape))]
         return [self.coerce(part, wanted) for part, wanted in zip(value, shape, strict=True)]
 
-    def to(self, value: Layout, shape: str, span: Span | None = None) -> str:
+    def to(self, value: Layout, shape: Shape, span: Span | None = None) -> str:
         """The value in another shape. A narrower shape is an error of the rows that do not fit it."""
         if isinstance(value, Sql) and value.shape == shape:
             return value.text
-        if isinstance(value, Sql) and value.shape == NEVER:
+        if isinstance(value, Sql) and value.shape == Shape.NEVER:
             return f"CAST({value.text} AS {self.type(shape)})"
-        if shape == ANY:
+        if shape == Shape.ANY:
             return self._tagged(value)
-        if shape == TEXT:
+        if shape == Shape.TEXT:
             return self.text(value)
-        wrong = (NOT_A_COLLECTION, span) if shape == LIST else (NOT_A_NUMBER, span, NUMBER_HINT)
-        if isinstance(value, list) or value.shape == TEXT:
+        wrong = (NOT_A_COLLECTION, span) if shape == Shape.LIST else (NOT_A_NUMBER, span, NUMBER_HINT)
+        if isinstance(value, list) or value.shape == Shape.TEXT:
             return f"CAST({self.fail(*wrong)} AS {self.type(shape)})"
         have, text = value
-        if have == BOOL:
+        if have == Shape.BOOL:
             number = f"CASE WHEN {bare(text)} THEN 1 ELSE 0 END"
-            return self.to(Sql(INT, number if self.whole == "BIGINT" else f"CAST({number} AS {self.whole})"), shape)
-        if have == ANY:
-            items = f"CAST('[' || replace(substr({{0}}, 2), ' ', ',') || ']' AS {self.type(LIST)})"
+            return self.to(
+                Sql(Shape.INT, number if self.whole == "BIGINT" else f"CAST({number} AS {self.whole})"), shape
+            )
+        if have == Shape.ANY:
+            items = f"CAST('[' || replace(substr({{0}}, 2), ' ', ',') || ']' AS {self.type(Shape.LIST)})"
             listed = self.once(text, lambda v: self.case(f"{v} LIKE 'C%'", items.format(v), self.fail(*wrong)))
-            return self.to(Sql(LIST, listed), shape, span)
-        if have == FRAC:
-            return self.to(Sql(INT, f"({text}).n"), shape)
-        if shape == FRAC:
-            return f"CAST({{'n': {self.to(value, INT, span)}, 'd': 1}} AS {self.type(FRAC)})"
-        if shape == LIST:
-            return f"[{text}]" if have == INT else self.once(text, lambda v: self.case(f"{v} IS NULL", "[]", f"[{v}]"))
-        if shape == OPT:
-            return text if have == INT else f"({text})[1]"
-        if have == OPT:
+            return self.to(Sql(Shape.LIST, listed), shape, span)
+        if have == Shape.FRAC:
+            return self.to(Sql(Shape.INT, f"({text}).n"), shape)
+        if shape == Shape.FRAC:
+            return f"CAST({{'n': {self.to(value, Shape.INT, span)}, 'd': 1}} AS {self.type(Shape.FRAC)})"
+        if shape == Shape.LIST:
+            return (
+                f"[{text}]"
+                if have == Shape.INT
+                else self.once(text, lambda v: self.case(f"{v} IS NULL", "[]", f"[{v}]"))
+            )
+        if shape == Shape.OPT:
+            return text if have == Shape.INT else f"({text})[1]"
+        if have == Shape.OPT:
             return self.once(text, lambda v: self.case(f"{v} IS NULL", self.fail(*wrong), v))
         return self.once(text, lambda v: self.case(f"len({v}) = 1", f"({v})[1]", self.fail(*wrong)))
 
@@ -129,16 +123,16 @@ class ValueSql:
     def _tagged(self, value: Layout) -> str:
         """The SQL twin of `columns.encode`."""
         if isinstance(value, Sql):
-            return f"('{'T' if value.shape == TEXT else 'C'}' || {self.text(value)})"
-        parts = [self.text(value), self.to(value[0], ANY)]
+            return f"('{'T' if value.shape == Shape.TEXT else 'C'}' || {self.text(value)})"
+        parts = [self.text(value), self.to(value[0], Shape.ANY)]
         sized = [self.once(part, lambda v: f"lpad(CAST(length({v}) AS VARCHAR), 9, '0') || {v}") for part in parts]
-        return f"('P' || {' || '.join(sized)} || {self.to(value[1], ANY)})"
+        return f"('P' || {' || '.join(sized)} || {self.to(value[1], Shape.ANY)})"
 
     def _part(self, pair: Sql, index: int) -> Sql:
         size = "CAST(substr({0}, {1}, 9) AS BIGINT)"
         rest = self.once(pair.text, lambda v: f"substr({v}, 11 + {size.format(v, 2)})")
         cut = "substr({0}, 10 + {1})" if index else "substr({0}, 10, {1})"
-        return Sql(ANY, self.once(rest, lambda v: cut.format(v, size.format(v, 1))))
+        return Sql(Shape.ANY, self.once(rest, lambda v: cut.format(v, size.format(v, 1))))
 
     def component(self, pair: Layout, node: t.Apply) -> Layout:
         index = node.args[1]
@@ -146,6 +140,8 @@ class ValueSql:
         if isinstance(pair, list):
             return pair[index.value]
         wrong = self.fail(NOT_A_PAIR, node.span)
-        if pair.shape != ANY:
-            return Sql(NEVER, wrong)
-        return self._part(Sql(ANY, self.once(pair.text, lambda v: self.case(f"{v} LIKE 'P%'", v, wrong))), index.value)
+        if pair.shape != Shape.ANY:
+            return Sql(Shape.NEVER, wrong)
+        return self._part(
+            Sql(Shape.ANY, self.once(pair.text, lambda v: self.case(f"{v} LIKE 'P%'", v, wrong))), index.value
+        )

@@ -5,22 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 
+from dicesql.core.building import apply, checked
 from dicesql.core.errors import DiceError, Span
-from dicesql.core.tree import ONE, ZERO, Const, If, Node, apply, checked
-from dicesql.languages.mechanic.typed import (
-    FRAC,
-    INT,
-    LIST,
-    NUMBERS,
-    RAW,
-    TEXT,
-    NotInTree,
-    Typed,
-    as_whole,
-    folded,
-    number,
-    strict,
-)
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.shapes import Shape
+from dicesql.core.tree import ONE, ZERO, Const, If
+from dicesql.languages.mechanic.typed import NUMBERS, NotInTree, Typed, as_whole, folded, number, strict
 from dicesql.languages.reading import open_terms
 
 ROUNDING = ("floor", "ceil", "ceiling", "round", "trunc")
@@ -38,40 +29,40 @@ def on_numbers(name: str, args: Sequence[Typed], span: Span) -> Typed | None:
         return _binary(name, a, b, span)
     if name in ROUNDING and len(args) == 1:
         (value,) = as_numbers(args, span)
-        return Typed(rounded(name, value.node), INT, value.null)
+        return Typed(rounded(name, value.node), Shape.INT, value.null)
     if name in ROUNDING and len(args) == 2:
         value, places = as_numbers(args, span)
         scale = _power(number(10), places, span).node
-        return strict(apply("div", rounded(name, apply("mul", value.node, scale)), scale), FRAC, value, places)
+        return strict(apply(Op.DIV, rounded(name, apply(Op.MUL, value.node, scale)), scale), Shape.FRAC, value, places)
     return None
 
 
 def as_numbers(values: Sequence[Typed], span: Span) -> list[Typed]:
     """A Troll roll is a number on the rolls where it has one die, and an error on the others."""
-    if any(value.kind == TEXT for value in values):
+    if any(value.kind == Shape.TEXT for value in values):
         raise DiceError("this uses a text as a number", span)
-    if any(value.kind in (RAW, LIST) and not value.pool for value in values):
+    if any(value.kind in (Shape.RAW, Shape.LIST) and not value.pool for value in values):
         raise NotInTree
-    return [v if v.kind in NUMBERS else Typed(apply("number", v.node, span=span), INT, v.null) for v in values]
+    return [v if v.kind in NUMBERS else Typed(apply(Op.NUMBER, v.node, span=span), Shape.INT, v.null) for v in values]
 
 
-def common_kind(*values: Typed) -> str:
-    return FRAC if any(value.kind == FRAC for value in values) else INT
+def common_kind(*values: Typed) -> Shape:
+    return Shape.FRAC if any(value.kind == Shape.FRAC for value in values) else Shape.INT
 
 
 def rounded(how: str, x: Node) -> Node:
     if how == "floor":
-        return apply("floor", x)
+        return apply(Op.FLOOR, x)
     if how in ("ceil", "ceiling"):
-        return apply("neg", apply("floor", apply("neg", x)))
-    size = apply("abs", x) if how == "trunc" else apply("add", apply("abs", x), Const(Fraction(1, 2)))
-    return apply("mul", apply("sgn", x), apply("floor", size))
+        return apply(Op.NEG, apply(Op.FLOOR, apply(Op.NEG, x)))
+    size = apply(Op.ABS, x) if how == "trunc" else apply(Op.ADD, apply(Op.ABS, x), Const(Fraction(1, 2)))
+    return apply(Op.MUL, apply(Op.SGN, x), apply(Op.FLOOR, size))
 
 
 def _unary(name: str, value: Typed) -> Typed:
     if name == "sign":
-        return strict(apply("sgn", value.node), INT, value)
-    node = value.node if name == "+" else folded("neg" if name == "-" else "abs", value.node)
+        return strict(apply(Op.SGN, value.node), Shape.INT, value)
+    node = value.node if name == "+" else folded(Op.NEG if name == "-" else Op.ABS, value.node)
     return strict(node, common_kind(value), value)
 
 
@@ -80,27 +71,27 @@ def _binary(name: str, a: Typed, b: Typed, span: Span) -> Typed:
     match name:
         case "+" | "-":
             earlier = open_terms(x) or (x,)
-            return strict(apply("add", *earlier, y if name == "+" else apply("neg", y), span=span), kind, a, b)
+            return strict(apply(Op.ADD, *earlier, y if name == "+" else apply(Op.NEG, y), span=span), kind, a, b)
         case "*":
-            return strict(apply("mul", x, y, span=span), kind, a, b)
+            return strict(apply(Op.MUL, x, y, span=span), kind, a, b)
         case "%" | "mod":
-            return strict(apply("mod", x, y, span=span), kind, a, b)
+            return strict(apply(Op.MOD, x, y, span=span), kind, a, b)
         case "/":
-            return strict(apply("div", x, y, span=span), FRAC, a, b)
+            return strict(apply(Op.DIV, x, y, span=span), Shape.FRAC, a, b)
         case "//":
-            return strict(apply("floordiv", x, y, span=span), INT, a, b)
+            return strict(apply(Op.FLOORDIV, x, y, span=span), Shape.INT, a, b)
         case "<<" | ">>":
             x, y = (as_whole(side, "only whole numbers can be shifted", span).node for side in (a, b))
-            factor = apply("power", Const(2), checked(y, 0, "a shift must not be negative", span), span=span)
-            return strict(apply("mul" if name == "<<" else "floordiv", x, factor, span=span), INT, a, b)
+            factor = apply(Op.POWER, Const(2), checked(y, 0, "a shift must not be negative", span), span=span)
+            return strict(apply(Op.MUL if name == "<<" else Op.FLOORDIV, x, factor, span=span), Shape.INT, a, b)
     return _power(a, b, span)
 
 
 def _power(base: Typed, exponent: Typed, span: Span) -> Typed:
-    if exponent.kind == FRAC:  # a root, which is floating point
+    if exponent.kind == Shape.FRAC:  # a root, which is floating point
         raise NotInTree
     x, y = base.node, exponent.node
-    inverse = apply("div", ONE, apply("power", x, apply("abs", y), span=span), span=span)
-    power = If(apply(">=", y, ZERO), apply("power", x, y, span=span), inverse)
-    whole = base.kind != FRAC and folded(">=", y, ZERO) == ONE
-    return strict(power, INT if whole else FRAC, base, exponent)
+    inverse = apply(Op.DIV, ONE, apply(Op.POWER, x, apply(Op.ABS, y), span=span), span=span)
+    power = If(apply(Op.GE, y, ZERO), apply(Op.POWER, x, y, span=span), inverse)
+    whole = base.kind != Shape.FRAC and folded(Op.GE, y, ZERO) == ONE
+    return strict(power, Shape.INT if whole else Shape.FRAC, base, exponent)

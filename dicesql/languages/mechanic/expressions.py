@@ -10,8 +10,10 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from dicesql.core.binding import fresh
 from dicesql.core.errors import DiceError, Span
+from dicesql.core.names import Symbol
+from dicesql.core.operators import Op
+from dicesql.core.shapes import Shape
 from dicesql.core.tree import ZERO
 from dicesql.languages.mechanic import runs
 from dicesql.languages.mechanic.arithmetic import POWERS, ROUNDING, on_numbers
@@ -35,20 +37,7 @@ from dicesql.languages.mechanic.syntax import (
     Variable,
     around_arguments,
 )
-from dicesql.languages.mechanic.typed import (
-    BOOL,
-    INT,
-    LIST,
-    NOTHING,
-    RAW,
-    NotInTree,
-    Typed,
-    as_whole,
-    either,
-    folded,
-    literal,
-    written_size,
-)
+from dicesql.languages.mechanic.typed import NOTHING, NotInTree, Typed, as_whole, either, folded, literal, written_size
 
 Resolve = Callable[[Sequence[str], Span], Typed]
 Scope = Mapping[str, Parameter]  # the parameters of the lambdas around a part, by the user's names
@@ -76,14 +65,16 @@ def _lowered(expression: Expression, values: tuple[Typed, ...], duckdb: DuckDB) 
 
 def as_result(value: Typed, span: Span) -> Typed:
     """A value that a distribution can hold. A list loses its order."""
-    if value.kind != RAW or value.raw is None:
+    if value.kind != Shape.RAW or value.raw is None:
         return value
-    if value.type.endswith("[]") and kind_of(value.type.removesuffix("[]")) == INT:
+    if value.type.endswith("[]") and kind_of(value.type.removesuffix("[]")) == Shape.INT:
         if value.runs is None:
-            holes = wrapped("(list_bool_or(list_transform(", value.raw, ", lambda _i: _i IS NULL)) IS TRUE)", BOOL)
-            return Typed(wrapped("list_sort(", value.raw, ")", LIST), LIST, either([value.null, holes]))
+            holes = wrapped(
+                "(list_bool_or(list_transform(", value.raw, ", lambda _i: _i IS NULL)) IS TRUE)", Shape.BOOL
+            )
+            return Typed(wrapped("list_sort(", value.raw, ")", Shape.LIST), Shape.LIST, either([value.null, holes]))
         nulls = runs.length(runs.filtered(value.runs, lambda element: element.null))
-        return Typed(runs.members(value.runs), LIST, either([value.null, folded(">", nulls, ZERO)]))
+        return Typed(runs.members(value.runs), Shape.LIST, either([value.null, folded(Op.GT, nulls, ZERO)]))
     if is_floating(value.type):
         hint = "round it: floor(...), ceil(...) or round(...)"
         raise DiceError("this gives a floating-point number, which is not exact", span, hint)
@@ -167,7 +158,7 @@ class _Lowering:
         """The running total has the type of the result, which DuckDB widens to hold whatever the lambda gives."""
         total, *others = parameters
         result = self._lambda_in_sql(call, args, self._function(syntax, parameters, scope))
-        if result.type == total.type or result.kind == total.value.kind == INT:
+        if result.type == total.type or result.kind == total.value.kind == Shape.INT:
             return result
         return self._lambda_in_sql(call, args, self._function(syntax, [holding(result, total.name), *others], scope))
 
@@ -188,7 +179,7 @@ class _Lowering:
 
 def _pools_as_lists(name: str, args: Sequence[Typed]) -> Sequence[Typed]:
     """Where a pool of one die must be a list, but DuckDB would accept the number and fail only on casting it."""
-    if name in _COMPARING and any(arg.kind == LIST or arg.type.endswith("]") for arg in args):
+    if name in _COMPARING and any(arg.kind == Shape.LIST or arg.type.endswith("]") for arg in args):
         return [as_list(arg) if arg.pool else arg for arg in args]
     if name.startswith(("list_", "array_")) and list_function(name) not in (None, "value", "prepend"):
         return [as_list(arg) if arg.pool and index == 0 else arg for index, arg in enumerate(args)]
@@ -200,7 +191,7 @@ def _with_runs(in_sql: Typed, in_tree: Typed | None) -> Typed:
     return replace(in_sql, null=in_tree.null, runs=in_tree.runs) if in_tree else in_sql
 
 
-def _variable_names(count: int, scope: Scope) -> list[str]:
+def _variable_names(count: int, scope: Scope) -> list[Symbol]:
     """Names in the tree for a lambda's parameters, unlike those of the lambdas around it."""
-    taken = frozenset(parameter.name for parameter in scope.values())
-    return [fresh(f"%parameter{index}", taken) for index in range(count)]
+    first = 1 + max((parameter.name.serial for parameter in scope.values()), default=0)
+    return [Symbol("parameter", first + index) for index in range(count)]

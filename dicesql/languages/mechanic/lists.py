@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from dicesql.core.building import apply
 from dicesql.core.errors import Span
-from dicesql.core.tree import EMPTY, ONE, ZERO, Const, Node, apply
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.shapes import Shape
+from dicesql.core.tree import EMPTY, ONE, ZERO, Const
 from dicesql.core.values import collection
 from dicesql.languages.mechanic import runs
 from dicesql.languages.mechanic.lambdas import Function
@@ -14,12 +18,7 @@ from dicesql.languages.mechanic.logic import as_test
 from dicesql.languages.mechanic.opaque import NEEDS_WHOLE
 from dicesql.languages.mechanic.runs import EACH, ITSELF, LAST, Runs
 from dicesql.languages.mechanic.typed import (
-    BOOL,
-    INT,
-    LIST,
     NUMBERS,
-    RAW,
-    TEXT,
     NotInTree,
     Order,
     Run,
@@ -121,8 +120,8 @@ def _listed(known: Runs, *operands: Typed) -> Typed:
         raise NotInTree
     runs.kind_of_elements(known)
     if known == (Run(known[0].source, ITSELF, Order.RISING),):
-        return strict(known[0].source, LIST, *operands)
-    return replace(strict(EMPTY, RAW, *operands), runs=known)
+        return strict(known[0].source, Shape.LIST, *operands)
+    return replace(strict(EMPTY, Shape.RAW, *operands), runs=known)
 
 
 def _runs(value: Typed) -> Runs:
@@ -140,20 +139,20 @@ def _never_null(value: Typed) -> Typed:
 
 
 def _whole(value: Typed) -> Node:
-    if value.kind != INT:
+    if value.kind != Shape.INT:
         raise NotInTree
     return value.node
 
 
 def _word(value: Typed) -> str:
     """A constant option, such as 'DESC'."""
-    if value.kind != TEXT or not isinstance(value.node, Const) or value.null != ZERO:
+    if value.kind != Shape.TEXT or not isinstance(value.node, Const) or value.null != ZERO:
         raise NotInTree
     return str(value.node.value).upper()
 
 
 def _literal(values: Sequence[Typed]) -> Runs:
-    constants = [v.node.value for v in values if isinstance(v.node, Const) and v == Typed(v.node, INT)]
+    constants = [v.node.value for v in values if isinstance(v.node, Const) and v == Typed(v.node, Shape.INT)]
     numbers = [constant for constant in constants if isinstance(constant, int)]
     if len(numbers) == len(values) and numbers == sorted(numbers):
         return (Run(Const(collection(numbers)), ITSELF),)
@@ -172,13 +171,15 @@ def _series(args: Sequence[Typed], inclusive: bool) -> Runs:
             pass
         case _:
             raise NotInTree
-    last = stop if inclusive else folded("add", stop, LAST if step > 0 else ONE)
+    last = stop if inclusive else folded(Op.ADD, stop, LAST if step > 0 else ONE)
     if step == 1:
-        return (Run(apply("range", start, last), ITSELF),)
+        return (Run(apply(Op.RANGE, start, last), ITSELF),)
     if step == -1:
-        return (Run(apply("range", last, start), ITSELF, Order.FALLING),)
-    steps = apply("floordiv", apply("add", last, apply("neg", start)), Const(step))
-    return (Run(apply("range", ZERO, steps), Typed(apply("add", start, apply("mul", EACH, Const(step))), INT)),)
+        return (Run(apply(Op.RANGE, last, start), ITSELF, Order.FALLING),)
+    steps = apply(Op.FLOORDIV, apply(Op.ADD, last, apply(Op.NEG, start)), Const(step))
+    return (
+        Run(apply(Op.RANGE, ZERO, steps), Typed(apply(Op.ADD, start, apply(Op.MUL, EACH, Const(step))), Shape.INT)),
+    )
 
 
 def _aggregated(function: str, items: Typed) -> Typed:
@@ -186,17 +187,17 @@ def _aggregated(function: str, items: Typed) -> Typed:
     known = _runs(items)
     kind, count = runs.kind_of_elements(known), runs.count_of_members(known)
     if function in ("first", "last"):
-        return _item(items, Typed(ONE if function == "first" else LAST, INT))
+        return _item(items, Typed(ONE if function == "first" else LAST, Shape.INT))
     if function == "count":
-        return strict(count, INT, items)
-    null = either([items.null, folded("=", count, ZERO)])
+        return strict(count, Shape.INT, items)
+    null = either([items.null, folded(Op.EQ, count, ZERO)])
     if function == "sum":
-        return Typed(apply("sum", runs.members(known)), INT, null)
-    if kind == BOOL:
+        return Typed(apply(Op.SUM, runs.members(known)), Shape.INT, null)
+    if kind == Shape.BOOL:
         function = {"bool_and": "min", "bool_or": "max"}.get(function, function)
     if function not in ("min", "max"):
         raise NotInTree
-    return Typed(apply("sum", apply(function, runs.members(known))), kind, null)
+    return Typed(apply(Op.SUM, apply(Op.MIN if function == "min" else Op.MAX, runs.members(known))), kind, null)
 
 
 def _searched(function: str, items: Typed, sought: Typed) -> Typed:
@@ -204,17 +205,17 @@ def _searched(function: str, items: Typed, sought: Typed) -> Typed:
     known = _runs(items)
     kind, members = runs.kind_of_elements(known), runs.members(known)
     if function == "contains" and sought.kind == kind:
-        found = apply(">", apply("count", apply("where=", sought.node, members)), ZERO)
-        unknown = both(sought.null, folded(">", runs.length(known), ZERO))  # an empty list holds not even NULL
-        return Typed(both(negated(sought.null), found), BOOL, either([items.null, unknown]))
+        found = apply(Op.GT, apply(Op.COUNT, apply(Op.WHERE_EQ, sought.node, members)), ZERO)
+        unknown = both(sought.null, folded(Op.GT, runs.length(known), ZERO))  # an empty list holds not even NULL
+        return Typed(both(negated(sought.null), found), Shape.BOOL, either([items.null, unknown]))
     if function == "contains" or runs.kind_of_elements(_runs(sought)) != kind:
         raise NotInTree
     others = runs.members(_runs(sought))
     if function == "has_all":
-        return strict(apply("=", apply("count", apply("drop", members, others)), ZERO), BOOL, items, sought)
-    shared = apply("keep", others, members)
+        return strict(apply(Op.EQ, apply(Op.COUNT, apply(Op.DROP, members, others)), ZERO), Shape.BOOL, items, sought)
+    shared = apply(Op.KEEP, others, members)
     if function == "has_any":
-        return strict(apply(">", apply("count", shared), ZERO), BOOL, items, sought)
+        return strict(apply(Op.GT, apply(Op.COUNT, shared), ZERO), Shape.BOOL, items, sought)
     return _distinct(shared, kind, items, _never_null(sought))
 
 
@@ -222,7 +223,7 @@ def _rearranged(function: str, items: Typed, others: Sequence[Typed]) -> Typed |
     known = _runs(items)
     match function, others:
         case "length", []:
-            return strict(runs.length(known), INT, items)
+            return strict(runs.length(known), Shape.INT, items)
         case "extract", [index]:
             return _item(items, index)
         case "slice", [begin, end]:
@@ -240,7 +241,7 @@ def _rearranged(function: str, items: Typed, others: Sequence[Typed]) -> Typed |
         case "distinct", []:
             return _distinct(runs.members(known), runs.kind_of_elements(known), items)
         case "unique", []:
-            return strict(apply("count", apply("different", runs.members(known))), INT, items)
+            return strict(apply(Op.COUNT, apply(Op.DIFFERENT, runs.members(known))), Shape.INT, items)
     return None
 
 
@@ -251,7 +252,7 @@ def _item(items: Typed, index: Typed) -> Typed:
 
 def _bound(value: Typed, default: Node) -> Node:
     """DuckDB's parser puts an empty list for an end of a slice that is left out."""
-    return default if value == Typed(EMPTY, LIST) else _whole(value)
+    return default if value == Typed(EMPTY, Shape.LIST) else _whole(value)
 
 
 def _sort_options(words: Sequence[str]) -> tuple[Order, bool]:
@@ -265,6 +266,6 @@ def _sorted(items: Typed, order: Order, nulls_first: bool) -> Typed:
     return _listed(runs.sorted_runs(_runs(items), order, nulls_first), items)
 
 
-def _distinct(members: Node, kind: str, *operands: Typed) -> Typed:
+def _distinct(members: Node, kind: Shape, *operands: Typed) -> Typed:
     """DuckDB leaves these in the order of a hash table."""
-    return _listed((Run(apply("different", members), runs.member_as(kind), Order.UNKNOWN),), *operands)
+    return _listed((Run(apply(Op.DIFFERENT, members), runs.member_as(kind), Order.UNKNOWN),), *operands)

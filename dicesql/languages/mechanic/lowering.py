@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from dicesql.core.errors import Span, unknown
+from dicesql.core.building import apply
+from dicesql.core.errors import NullResult, Span, unknown
 from dicesql.core.limits import Limits
-from dicesql.core.program import NULL_RESULT, RESULT, Param, Program
-from dicesql.core.tree import ONE, ZERO, Fail, Node, apply
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.program import RESULT, Param, Program
+from dicesql.core.shapes import Shape
+from dicesql.core.tree import ONE, ZERO, Fail
 from dicesql.languages.mechanic.builder import Builder
 from dicesql.languages.mechanic.expressions import as_result
 from dicesql.languages.mechanic.file import Mechanic
 from dicesql.languages.mechanic.rolls import bind_parameters, bind_roll
-from dicesql.languages.mechanic.typed import RAW, Typed, both, choice, either
+from dicesql.languages.mechanic.typed import Typed, both, choice, either
 from dicesql.languages.reading import SqlService
 
 _NULL_HINT = "give each CASE an ELSE, or supply a value with COALESCE(..., 0)"
@@ -46,7 +50,7 @@ def lower(
         results = _only(results, only)
     example = _null_example(builder, results, condition, shown)
     values = [_never_null(builder, name, value, mechanic) for name, value in results.items()]
-    tree = builder.wrapped(apply("record", *values) if values[1:] else values[0], condition)
+    tree = builder.wrapped(apply(Op.RECORD, *values) if values[1:] else values[0], condition)
     words = (mechanic.about or _in_words(mechanic)) + (f" Given that {given}." if given else "")
     order = {name: labels for name, labels in mechanic.order.items() if name in results}
     return Program(
@@ -85,7 +89,7 @@ def _bind_results(builder: Builder, mechanic: Mechanic) -> dict[str, Typed]:
         sql = _sql_of_result(mechanic, name)
         value = builder.expression(sql)
         results[name] = builder.line(name, as_result(value, sql))
-        builder.names.setdefault(name.lower(), value if value.kind == RAW else results[name])
+        builder.names.setdefault(name.lower(), value if value.kind == Shape.RAW else results[name])
     return results
 
 
@@ -110,14 +114,14 @@ def _null_example(
     some_null = either(value.null for value in results.values())
     if some_null == ZERO:
         return None
-    rolls = apply("record", *[node for _, node in shown])
+    rolls = apply(Op.RECORD, *[node for _, node in shown])
     return builder.wrapped(rolls, both(condition, some_null)), tuple(name for name, _ in shown)
 
 
 def _never_null(builder: Builder, name: str, value: Typed, mechanic: Mechanic) -> Node:
     if value.null == ZERO:
         return value.node
-    error = Fail(NULL_RESULT, _NULL_HINT, span=_sql_of_result(mechanic, name))
+    error = Fail("this result is NULL", _NULL_HINT, NullResult, span=_sql_of_result(mechanic, name))
     return builder.bind(name, choice(value.null, error, value.node), value.kind)
 
 

@@ -10,12 +10,16 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
-from dicesql.core import ranges
 from dicesql.core import tree as t
+from dicesql.core.building import apply, checked, field_of
 from dicesql.core.errors import DiceError, Span
+from dicesql.core.folds import ADD, Fold
 from dicesql.core.limits import LARGEST, Limits
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
 from dicesql.core.program import Param
-from dicesql.core.tree import Const, Node, Var, apply
+from dicesql.core.shapes import Shape
+from dicesql.core.tree import Const, Var
 from dicesql.core.values import Record, exact
 from dicesql.languages.mechanic import typed
 from dicesql.languages.mechanic.builder import Builder
@@ -40,7 +44,7 @@ def bind_parameters(builder: Builder, mechanic: Mechanic, params: Mapping[str, P
         if not isinstance(value, str):
             builder.names[name.lower()] = number(value)
         elif _is_label(mechanic.params[name]):
-            builder.names[name.lower()] = Typed(Const(value), typed.TEXT)
+            builder.names[name.lower()] = Typed(Const(value), Shape.TEXT)
         else:
             builder.rolled_params[name.lower()] = _rolled_parameter(name, value, builder.limits)
     return usable
@@ -75,7 +79,7 @@ def bind_roll(builder: Builder, mechanic: Mechanic, name: str, usable: Usable) -
             return [(f"{name}.{symbol}", value.node) for symbol, value in symbols.items()]
         node = symbols[PLAIN_FACE].node
     value = builder.roll(name, node)
-    builder.names[name.lower()] = replace(value, pool=True) if "troll" in spec and value.kind == typed.INT else value
+    builder.names[name.lower()] = replace(value, pool=True) if "troll" in spec and value.kind == Shape.INT else value
     assert isinstance(value.node, Var)
     builder.rolls[value.node.name] = {}
     if value.kind in typed.NUMBERS or "troll" in spec:
@@ -95,14 +99,14 @@ def _from_notation(builder: Builder, text: str, usable: Usable, origin: str) -> 
 
 def _number_of_dice(builder: Builder, text: str, usable: Usable, origin: str) -> Node:
     message = "the number of dice must be a whole number, and not negative"
-    return t.checked(_from_notation(builder, text, usable, origin), 0, message, Span(text, 0, len(text), origin))
+    return checked(_from_notation(builder, text, usable, origin), 0, message, Span(text, 0, len(text), origin))
 
 
 def _for_troll(builder: Builder, name: str, value: Param | Var) -> Node:
     node = value if isinstance(value, Var) else builder.rolled_params.get(name.lower()) or Const(value)
-    if builder.ranges.of(node, builder.env).kind != ranges.FRACTION:
+    if builder.ranges.of(node, builder.env).kind != Shape.FRAC:
         return node
-    return t.checked(node, -LARGEST, f"Troll has whole numbers only, but '{name}' can be a fraction", None)
+    return checked(node, -LARGEST, f"Troll has whole numbers only, but '{name}' can be a fraction", None)
 
 
 def _symbol_pool(
@@ -117,15 +121,15 @@ def _symbol_pool(
     node = t.Many(
         count,
         t.Faces(tuple(Counter(records).items()), span=span),
-        t.Fold("record", parts=(t.ADD,) * len(symbols)),
+        Fold(Op.RECORD, parts=(ADD,) * len(symbols)),
         span=span,
     )
-    pool, found = builder.bind(name, node, typed.OTHER), {}
+    pool, found = builder.bind(name, node, Shape.ANY), {}
     builder.rolls[pool.name] = {record: _face_in_words(face) for record, face in zip(records, faces, strict=True)}
     for index, (symbol, unit) in enumerate(zip(symbols, units, strict=True)):
-        amount = t.field_of(pool, index)
+        amount = field_of(pool, index)
         found[symbol.lower()] = (
-            Typed(amount, typed.INT) if unit == 1 else Typed(apply("div", amount, Const(unit)), typed.FRAC)
+            Typed(amount, Shape.INT) if unit == 1 else Typed(apply(Op.DIV, amount, Const(unit)), Shape.FRAC)
         )
     return found
 

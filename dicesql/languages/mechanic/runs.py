@@ -18,42 +18,34 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from dicesql.core.binding import substitute
-from dicesql.core.tree import EMPTY, ONE, ZERO, Const, Each, Node, Var, apply, checked
-from dicesql.languages.mechanic.typed import (
-    BOOL,
-    INT,
-    LIST,
-    NULL,
-    NotInTree,
-    Order,
-    Run,
-    Typed,
-    choice,
-    either,
-    folded,
-    negated,
-)
+from dicesql.core.building import apply, checked
+from dicesql.core.names import Symbol
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.shapes import Shape
+from dicesql.core.tree import EMPTY, ONE, ZERO, Const, Each, Var
+from dicesql.languages.mechanic.typed import NotInTree, Order, Run, Typed, choice, either, folded, negated
 
 Runs: TypeAlias = tuple[Run, ...]
-EACH = Var("%each")
-ITSELF = Typed(EACH, INT)
+EACH = Var(Symbol("each"))
+ITSELF = Typed(EACH, Shape.INT)
 LAST = Const(-1)
 
 
 class _End(NamedTuple):
     """The operators for one end of a collection: to keep some members, to drop them, and for the innermost kept."""
 
-    keep: str
-    drop: str
-    innermost: str
+    keep: Op
+    drop: Op
+    innermost: Op
 
 
-_LOW, _HIGH = _End("least", "drop_least", "max"), _End("largest", "drop_largest", "min")
+_LOW, _HIGH = _End(Op.LEAST, Op.DROP_LEAST, Op.MAX), _End(Op.LARGEST, Op.DROP_LARGEST, Op.MIN)
 
 
 def runs_of(value: Typed) -> Runs | None:
     """The runs of a list that the tree can follow."""
-    if value.kind == LIST or (value.kind == INT and value.pool):
+    if value.kind == Shape.LIST or (value.kind == Shape.INT and value.pool):
         return (Run(value.node, ITSELF),)
     return value.runs
 
@@ -62,26 +54,26 @@ def single(value: Typed) -> Run:
     return Run(ONE, Typed(value.node, value.kind, value.null))
 
 
-def member_as(kind: str) -> Typed:
+def member_as(kind: Shape) -> Typed:
     """A collection holds truth values as 0 and 1."""
-    return Typed(apply("!=", EACH, ZERO), BOOL) if kind == BOOL else ITSELF
+    return Typed(apply(Op.NE, EACH, ZERO), Shape.BOOL) if kind == Shape.BOOL else ITSELF
 
 
-def kind_of_elements(runs: Runs) -> str:
+def kind_of_elements(runs: Runs) -> Shape:
     """Whole numbers or truth values. Any other list is left to DuckDB."""
-    kinds = {run.element.kind for run in runs} - {NULL}
-    if kinds not in ({INT}, {BOOL}):
+    kinds = {run.element.kind for run in runs} - {Shape.NULL}
+    if kinds not in ({Shape.INT}, {Shape.BOOL}):
         raise NotInTree
     return kinds.pop()
 
 
 def length(runs: Runs) -> Node:
-    return _joined("add", [folded("count", run.source) for run in runs])
+    return _joined(Op.ADD, [folded(Op.COUNT, run.source) for run in runs])
 
 
 def members(runs: Runs) -> Node:
     """The elements that are not NULL, as a collection."""
-    return _joined("union", [_for_each(run.source, choice(run.element.null, EMPTY, run.element.node)) for run in runs])
+    return _joined(Op.UNION, [_for_each(run.source, choice(run.element.null, EMPTY, run.element.node)) for run in runs])
 
 
 def count_of_members(runs: Runs) -> Node:
@@ -102,22 +94,22 @@ def sorted_runs(runs: Runs, order: Order, nulls_first: bool) -> Runs:
     only_nulls = [run.source for run in filtered(runs, lambda element: element.null) if run.source != EMPTY]
     if not only_nulls:
         return (present,)
-    absent = Run(_joined("union", only_nulls), Typed(ZERO, element.kind, ONE))
+    absent = Run(_joined(Op.UNION, only_nulls), Typed(ZERO, element.kind, ONE))
     return (absent, present) if nulls_first else (present, absent)
 
 
 def by_position(runs: Runs) -> Run:
     """The same list as one run, in which EACH is the position."""
-    return Run(apply("range", ONE, length(runs)), _at(runs, EACH))
+    return Run(apply(Op.RANGE, ONE, length(runs)), _at(runs, EACH))
 
 
 def item(runs: Runs, index: Node) -> Typed:
     """`list[index]`, which counts from the end if the index is negative, and is NULL at 0 and past either end."""
-    from_end, size = folded("neg", index), length(runs)
+    from_end, size = folded(Op.NEG, index), length(runs)
     ahead, behind = _at(runs, index), _at(reversed_runs(runs), from_end)
-    missing_ahead = either([folded(">", index, size), ahead.null])
-    missing_behind = either([folded("=", index, ZERO), folded(">", from_end, size), behind.null])
-    forward = folded(">", index, ZERO)
+    missing_ahead = either([folded(Op.GT, index, size), ahead.null])
+    missing_behind = either([folded(Op.EQ, index, ZERO), folded(Op.GT, from_end, size), behind.null])
+    forward = folded(Op.GT, index, ZERO)
     return Typed(choice(forward, ahead.node, behind.node), ahead.kind, choice(forward, missing_ahead, missing_behind))
 
 
@@ -125,36 +117,36 @@ def sliced(runs: Runs, begin: Node, end: Node) -> Run:
     """`list[begin:end]`. Both ends are included, count from the end if negative, and may lie outside the list."""
     run = runs[0] if len(runs) == 1 else by_position(runs)
     front, back = _ends(run)
-    end_from_back = folded("<", end, ZERO)
+    end_from_back = folded(Op.LT, end, ZERO)
 
     def up_to_end(source: Node) -> Node:
-        after_end = folded("add", folded("neg", end), LAST)
+        after_end = folded(Op.ADD, folded(Op.NEG, end), LAST)
         return choice(end_from_back, _dropped(back, after_end, source), _kept(front, end, source))
 
     def skipping(count: Node) -> Node:
-        return _dropped(front, folded("max", count, ZERO), up_to_end(run.source))
+        return _dropped(front, folded(Op.MAX, count, ZERO), up_to_end(run.source))
 
-    from_front = skipping(folded("add", begin, LAST))
+    from_front = skipping(folded(Op.ADD, begin, LAST))
     from_back = choice(
         end_from_back,
-        up_to_end(_kept(back, folded("neg", begin), run.source)),  # the planner likes sizes that do not read the pool
-        skipping(folded("add", length((run,)), begin)),
+        up_to_end(_kept(back, folded(Op.NEG, begin), run.source)),  # the planner likes sizes that do not read the pool
+        skipping(folded(Op.ADD, length((run,)), begin)),
     )
-    return replace(run, source=choice(folded("<", begin, ZERO), from_back, from_front))
+    return replace(run, source=choice(folded(Op.LT, begin, ZERO), from_back, from_front))
 
 
 def _at(runs: Runs, position: Node) -> Typed:
     """The element at a position from 1 to the length."""
     run, later = runs[0], runs[1:]
     front, _ = _ends(run)
-    member = apply("sum", apply(front.innermost, _kept(front, position, run.source)))
+    member = apply(Op.SUM, apply(front.innermost, _kept(front, position, run.source)))
     here, kind = run.element.substituted({EACH.name: member}), run.element.kind
     if not later:
         return here
     size = length((run,))
-    within, beyond = folded("<=", position, size), _at(later, folded("add", position, folded("neg", size)))
+    within, beyond = folded(Op.LE, position, size), _at(later, folded(Op.ADD, position, folded(Op.NEG, size)))
     node, null = choice(within, here.node, beyond.node), choice(within, here.null, beyond.null)
-    return Typed(node, beyond.kind if kind == NULL else kind, null)
+    return Typed(node, beyond.kind if kind == Shape.NULL else kind, null)
 
 
 def _ends(run: Run) -> tuple[_End, _End]:
@@ -185,5 +177,5 @@ def _for_each(source: Node, body: Node) -> Node:
     return Each(EACH.name, source, body)
 
 
-def _joined(op: str, parts: Sequence[Node]) -> Node:
+def _joined(op: Op, parts: Sequence[Node]) -> Node:
     return parts[0] if len(parts) == 1 else folded(op, *parts)

@@ -8,17 +8,18 @@ from enum import Enum
 from fractions import Fraction
 
 from dicesql.core.binding import substitute
+from dicesql.core.building import apply, checked
 from dicesql.core.errors import Span
 from dicesql.core.limits import LARGEST
-from dicesql.core.operators import operate
-from dicesql.core.tree import ONE, ZERO, Const, If, Node, apply, checked
+from dicesql.core.names import Name
+from dicesql.core.node import Node
+from dicesql.core.operators import Op, operate
+from dicesql.core.shapes import Shape
+from dicesql.core.tree import ONE, ZERO, Const, If
 from dicesql.core.values import Number, Value, exact
 
-# LIST is a sorted list of whole numbers, which is what the tree has. RAW is any other SQL value, which only further
-# SQL can use. OTHER is a Troll value that SQL cannot look into.
-INT, FRAC, BOOL, TEXT, LIST, NULL, RAW, OTHER = "int", "frac", "bool", "text", "list", "null", "raw", "other"
-NUMBERS = (INT, FRAC, BOOL, NULL)
-_BLANKS: dict[str, Value] = {TEXT: "", LIST: ()}
+NUMBERS = (Shape.INT, Shape.FRAC, Shape.BOOL, Shape.NULL)
+_BLANKS: dict[Shape, Value] = {Shape.TEXT: "", Shape.LIST: ()}
 
 
 class NotInTree(Exception):
@@ -45,7 +46,7 @@ class Typed:
     """`node` is only evaluated where `null` is 0."""
 
     node: Node
-    kind: str
+    kind: Shape
     null: Node = ZERO
     raw: Node | None = None  # the SQL that gives the value or NULL, if it came from a function that we leave to DuckDB
     type: str = ""  # DuckDB's name for its type, if it came from such a function or from a cast
@@ -57,42 +58,46 @@ class Typed:
         """True, and not NULL."""
         return both(negated(self.null), self.node)
 
-    def substituted(self, values: Mapping[str, Node]) -> Typed:
+    def substituted(self, values: Mapping[Name, Node]) -> Typed:
         """A number or a truth value, with trees in place of some variables."""
         return Typed(substitute(self.node, values), self.kind, substitute(self.null, values))
 
 
-NOTHING = Typed(ZERO, NULL, ONE)
+NOTHING = Typed(ZERO, Shape.NULL, ONE)
 
 
 def number(value: Number) -> Typed:
-    return Typed(Const(exact(value)), INT if value.denominator == 1 else FRAC)
+    return Typed(Const(exact(value)), Shape.INT if value.denominator == 1 else Shape.FRAC)
 
 
 def literal(value: bool | Fraction | str | None) -> Typed:
     if value is None:
         return NOTHING
     if isinstance(value, bool):
-        return Typed(Const(int(value)), BOOL)
-    return Typed(Const(value), TEXT) if isinstance(value, str) else number(value)
+        return Typed(Const(int(value)), Shape.BOOL)
+    return Typed(Const(value), Shape.TEXT) if isinstance(value, str) else number(value)
 
 
-def blank(kind: str) -> Node:
+def blank(kind: Shape) -> Node:
     """A stand-in for a value that nothing will read."""
     return Const(_BLANKS.get(kind, 0))
 
 
-def strict(node: Node, kind: str, *operands: Typed) -> Typed:
+def strict(node: Node, kind: Shape, *operands: Typed) -> Typed:
     """A value that is NULL wherever one of its operands is."""
     return Typed(node, kind, either(operand.null for operand in operands))
 
 
 def as_whole(value: Typed, message: str, span: Span) -> Typed:
     """A value that may be a fraction, for a use that needs a whole number: an error on the rolls where it is not."""
-    return Typed(checked(value.node, -LARGEST, message, span), INT, value.null) if value.kind == FRAC else value
+    return (
+        Typed(checked(value.node, -LARGEST, message, span), Shape.INT, value.null)
+        if value.kind == Shape.FRAC
+        else value
+    )
 
 
-def folded(op: str, *args: Node) -> Node:
+def folded(op: Op, *args: Node) -> Node:
     """`apply`, worked out at once on constants, so that a branch that cannot be taken is never built."""
     constants = [arg.value for arg in args if isinstance(arg, Const)]
     return Const(operate(op, constants, None)) if len(constants) == len(args) else apply(op, *args)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from dicesql.core.errors import DiceError, Span
 from dicesql.core.limits import Limits
+from dicesql.core.operators import Op
 from dicesql.languages.hints import Edit, after, around, before, either, offer
 from dicesql.languages.notation import phrases
 from dicesql.languages.notation.modifiers import (
@@ -42,7 +43,7 @@ class ModifierReader:
     written: int | None  # its count of dice, as typed
     may_count: bool  # whether a bare comparison here counts dice
     is_group: bool
-    computed_point: Callable[[str], Point | ComputedPoint]  # reads a bracketed target for this comparison
+    computed_point: Callable[[Op], Point | ComputedPoint]  # reads a bracketed target for this comparison
     found: list[Modifier] = field(default_factory=list)
 
     def read(self, limits: Limits) -> list[Modifier]:
@@ -93,7 +94,7 @@ class ModifierReader:
         size, text.at = text.integer() if phrase[number] else 1, phrase.end()
         assert size is not None
         spelling = phrase["verb"][0] + ("h" if phrase["end"] in ("highest", "best") else "l")
-        self._add(Modifier(WINDOWS[spelling], spelling, text.span(start), size=size, in_words=True))
+        self._add(Modifier(KINDS[spelling], spelling, text.span(start), size=size, in_words=True))
         return True
 
     def _bare_count(self) -> bool:
@@ -229,7 +230,7 @@ class ModifierReader:
             hint = offer("to add a Fate die", before(letters, "+")) if name == "df" and not self._counted() else ""
             raise text.error(f"'{name}' needs a value", start, hint=hint or "put the face that fails straight after it")
         kind = "reroll once" if name == "r" and dialect == "foundry" else KINDS[name]
-        point = point or (Point("=", 1) if name == "cf" else None)
+        point = point or (Point(Op.EQ, 1) if name == "cf" else None)
         self._add(Modifier(kind, name, text.span(start), point, op_span=text.span(*op.span()) if op else None))
 
     def _point(self, name: str) -> Point | ComputedPoint | None:

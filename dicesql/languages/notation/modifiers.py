@@ -6,27 +6,31 @@ import re
 from typing import NamedTuple
 
 from dicesql.core.errors import Span
-from dicesql.core.operators import COMPARISONS
-from dicesql.core.tree import Const, Node, Var
+from dicesql.core.names import Symbol
+from dicesql.core.node import Node
+from dicesql.core.operators import COMPARISONS, Op
+from dicesql.core.tree import Const, Var
 from dicesql.languages.notation.tidying import NUMBER
 
 OP = re.compile(r"<=|>=|<>|==|<|>|=")
 DICE_AHEAD = re.compile(rf"d(?:[0-9%{{({NUMBER}]|f(?![0-9<>={NUMBER}]))")
-OP_WORDS = {"<": "less than", "<=": "at most", ">": "more than", ">=": "at least", "=": "equal to", "!=": "not"}
-WINDOWS = {"kh": "largest", "k": "largest", "kl": "least", "dh": "drop_largest", "ph": "drop_largest"}
-WINDOWS |= dict.fromkeys(("dl", "pl", "d"), "drop_least")
+OP_WORDS = {Op.LT: "less than", Op.LE: "at most", Op.GT: "more than", Op.GE: "at least"}
+OP_WORDS |= {Op.EQ: "equal to", Op.NE: "not"}
+WINDOWS = {"kh": Op.LARGEST, "k": Op.LARGEST, "kl": Op.LEAST, "dh": Op.DROP_LARGEST, "ph": Op.DROP_LARGEST}
+WINDOWS |= dict.fromkeys(("dl", "pl", "d"), Op.DROP_LEAST)
 EXPLOSIONS = {"!": "explode", "e": "explode", "x": "explode", "!!": "compound", "xo": "explode once"}
 EXPLOSIONS |= {"!p": "penetrate", "!!p": "compound and penetrate"}
 REROLLS = {"r": "reroll", "rr": "reroll", "ro": "reroll once"}
-KINDS = WINDOWS | EXPLOSIONS | REROLLS | {"cs": "count", "cf": "count", "f": "fail", "df": "fail"}
+KINDS = dict.fromkeys(WINDOWS, "window") | EXPLOSIONS | REROLLS
+KINDS |= {"cs": "count", "cf": "count", "f": "fail", "df": "fail"}
 KINDS |= {"min": "min", "mi": "min", "max": "max", "ma": "max", "s": "sort", "sa": "sort", "sd": "sort"}
 UNSUPPORTED = ("u", "m", "ra", "ms", "sf", "even", "odd")
 NAME = re.compile("|".join(sorted([*KINDS, *UNSUPPORTED], key=len, reverse=True)))
-TARGET = Var("%target")  # a computed target, once it has been rolled
+TARGET = Var(Symbol("target"))  # a computed target, once it has been rolled
 
 
 class Point(NamedTuple):
-    op: str
+    op: Op
     value: int
 
     @property
@@ -42,13 +46,13 @@ class Point(NamedTuple):
         return COMPARISONS[self.op](value, self.value)
 
     def __str__(self) -> str:
-        return str(self.value) if self.op == "=" else f"{OP_WORDS[self.op]} {self.value}"
+        return str(self.value) if self.op == Op.EQ else f"{OP_WORDS[self.op]} {self.value}"
 
 
 class ComputedPoint(NamedTuple):
     """A count's target that is rolled once for the term, and lies from `low` to `high`."""
 
-    op: str
+    op: Op
     node: Node
     words: str
     low: float
@@ -64,7 +68,7 @@ class ComputedPoint(NamedTuple):
 
     def holds(self, value: int) -> bool:
         """Whether it may hold, for some target."""
-        if self.op == "=":
+        if self.op == Op.EQ:
             return self.low <= value <= self.high
         return any(COMPARISONS[self.op](value, end) for end in self.marks)
 
@@ -82,6 +86,7 @@ class Modifier(NamedTuple):
     in_words: bool = False  # as "drop lowest" is
 
 
-def meaning(op: str, dialect: str) -> str:
-    op = {"==": "=", "<>": "!="}.get(op, op)
-    return op + "=" if dialect == "roll20" and op in "<>" else op
+def meaning(op: str, dialect: str) -> Op:
+    """Roll20's > and < include the number itself."""
+    symbol = {"==": "=", "<>": "!="}.get(op, op)
+    return Op(symbol + "=" if dialect == "roll20" and symbol in ("<", ">") else symbol)

@@ -10,11 +10,17 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from dicesql.core import tree as t
+from dicesql.core.building import apply
 from dicesql.core.errors import DiceError, Span
+from dicesql.core.intervals import Env, Range
 from dicesql.core.limits import Limits
+from dicesql.core.names import spelling
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
 from dicesql.core.program import Param
-from dicesql.core.ranges import NEVER, Env, Range, Ranges
-from dicesql.core.tree import Const, Node, Var, apply
+from dicesql.core.ranges import Ranges
+from dicesql.core.shapes import Shape
+from dicesql.core.tree import Const, Var
 from dicesql.core.values import exact
 from dicesql.languages.hints import Edit, after, either, offer
 from dicesql.languages.notation import ambiguities, phrases
@@ -27,7 +33,11 @@ from dicesql.languages.notation.text import Text
 from dicesql.languages.notation.tidying import NUMBER, VALUE, Tidied
 from dicesql.languages.reading import check_nesting, whole_number
 
-_FUNCTIONS = {"min": "the lowest of", "max": "the highest of", "abs": "the absolute value of"}
+_FUNCTIONS = {
+    "min": (Op.MIN, "the lowest of"),
+    "max": (Op.MAX, "the highest of"),
+    "abs": (Op.ABS, "the absolute value of"),
+}
 _ROUNDINGS = {"floor": "rounded down", "ceil": "rounded up", "round": "rounded"}
 _CALL = re.compile(rf"({'|'.join([*_FUNCTIONS, *_ROUNDINGS])}) *\(")
 _DECIMAL = re.compile(r"([0-9]*)\.([0-9]+)")
@@ -133,11 +143,11 @@ class _Parser:
             text.at = versus.end()
             target = self.sum(exactly)
             self.notes += ambiguities.check_versus(text, versus, target, self.terms, self.dialect)
-            part = self.compared(part, ">=", target, start)
+            part = self.compared(part, Op.GE, target, start)
         self.opening, self.has_count = outer
         return part
 
-    def compared(self, left: Part, op: str, right: Part, start: int) -> Part:
+    def compared(self, left: Part, op: Op, right: Part, start: int) -> Part:
         text = self.text
         node = apply(op, left.node, right.node, span=text.span(start))
         text.skip_spaces()
@@ -152,7 +162,7 @@ class _Parser:
         pools, bonus, dice = first.pools, first.bonus, first.dice
         while sign := text.take(_SIGN).strip():
             term = self.product(exactly)
-            terms.append(term.node if sign == "+" else apply("neg", term.node))
+            terms.append(term.node if sign == "+" else apply(Op.NEG, term.node))
             words += ["plus" if sign == "+" else "minus", term.wrapped]
             dice += term.dice
             added = None if sign == "-" and term.pools else term.pools  # dice that are taken away join no pool
@@ -161,7 +171,7 @@ class _Parser:
                 bonus = (bonus or 0) + (term.bonus if sign == "+" else -term.bonus)
         if len(terms) == 1:
             return first
-        return Part(apply("add", *terms, span=text.span(start)), " ".join(words), pools, bonus, dice)
+        return Part(apply(Op.ADD, *terms, span=text.span(start)), " ".join(words), pools, bonus, dice)
 
     def product(self, exactly: bool) -> Part:
         text, start = self.text, self.text.at
@@ -169,13 +179,13 @@ class _Parser:
         while symbol := text.take(_FACTOR).strip():
             right = self.unary(exactly)
             if symbol == "*":
-                op, words = "mul", "{} times {}"
+                op, words = Op.MUL, "{} times {}"
             elif symbol == "/" and exactly:
-                op, words = "div", "{} divided by {}"
+                op, words = Op.DIV, "{} divided by {}"
             elif symbol == "/" and self.dialect != "notation":
-                op, words = "div", "{} divided by {}, not rounded"
+                op, words = Op.DIV, "{} divided by {}, not rounded"
             else:
-                op, words = "floordiv", "{} divided by {}, rounded down"
+                op, words = Op.FLOORDIV, "{} divided by {}, rounded down"
             node = apply(op, part.node, right.node, span=text.span(start))
             check_nesting(node.depth, self.limits, node.span)
             part = Part(node, words.format(part.wrapped, right.wrapped), dice=part.dice + right.dice)
@@ -196,7 +206,7 @@ class _Parser:
             return part
         if part.pools == []:  # a plain number
             return _number(-(part.bonus or 0))
-        return Part(apply("neg", part.node), f"minus {part.wrapped}", dice=part.dice)
+        return Part(apply(Op.NEG, part.node), f"minus {part.wrapped}", dice=part.dice)
 
     def primary(self, exactly: bool) -> Part:
         text, start = self.text, self.text.at
@@ -217,7 +227,9 @@ class _Parser:
             return self.dice(start, t.ONE)
         if text.accept(VALUE):
             value = text.values[start]
-            return Part(value, value.name) if isinstance(value, Var) else Part(Const(exact(value)), str(value))
+            return (
+                Part(value, spelling(value.name)) if isinstance(value, Var) else Part(Const(exact(value)), str(value))
+            )
         if not (text.accept("(") or text.accept("{")):
             if text.text[start:].strip() == "d":
                 raise text.error("'d' needs the number of sides after it", start, start + 1, "as in d6")
@@ -261,7 +273,8 @@ class _Parser:
             raise DiceError(f"{name} takes one argument", span)
         if name in _ROUNDINGS:
             return Part(rounded(name, nodes[0]), f"{args[0].wrapped}, {_ROUNDINGS[name]}")
-        return Part(apply(name, *nodes, span=span), f"{_FUNCTIONS[name]} {' and '.join(arg.wrapped for arg in args)}")
+        op, words = _FUNCTIONS[name]
+        return Part(apply(op, *nodes, span=span), f"{words} {' and '.join(arg.wrapped for arg in args)}")
 
     def one_die_hint(self, name: str, argument: Part, call: Span) -> str:
         end, keep = ("highest", "kh1") if name == "max" else ("lowest", "kl1")
@@ -302,12 +315,12 @@ class _Parser:
         self.modifiers += modifiers
         return modifiers
 
-    def computed_point(self, op: str) -> Point | ComputedPoint:
+    def computed_point(self, op: Op) -> Point | ComputedPoint:
         target = self.bracketed()
         known = self.known(target.node)
         if known.integer and known.fixed and not target.node.fallible:
             return Point(op, int(known.lo))
-        low, high = (-math.inf, math.inf) if known.kind == NEVER else (known.lo, known.hi)
+        low, high = (-math.inf, math.inf) if known.kind == Shape.NEVER else (known.lo, known.hi)
         words = f"one roll of {target.wrapped}" if target.node.random else target.wrapped
         return ComputedPoint(op, target.node, words, low, high)
 

@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from dicesql.core import tree as t
 from dicesql.core.errors import DiceError, Span
-from dicesql.core.tree import Apply, Const, Node
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.tree import Apply, Const
 from dicesql.languages.hints import Edit, after, either, offer
-from dicesql.languages.notation.modifiers import WINDOWS, Modifier
+from dicesql.languages.notation.modifiers import KINDS, Modifier
 from dicesql.languages.notation.terms import Term
 from dicesql.languages.notation.tidying import NUMBER
 
@@ -36,7 +38,7 @@ class Advantage(NamedTuple):
     @property
     def keep(self) -> Modifier:
         spelling = "kh" if self.better else "kl"
-        return Modifier(WINDOWS[spelling], spelling, self.span)
+        return Modifier(KINDS[spelling], spelling, self.span)
 
 
 def advantaged_term(said: Sequence[Advantage], terms: Sequence[Term]) -> Term:
@@ -73,10 +75,10 @@ def _plain_mean(node: Node) -> Fraction | None:
     match node:
         case Const(int(value)):
             return Fraction(value)
-        case Apply("sum", (t.Many(Apply("at_least", (Const(int(count)), *_)), t.Die(Const(int(sides)))),)):
+        case Apply(Op.SUM, (t.Many(Apply(Op.AT_LEAST, (Const(int(count)), *_)), t.Die(Const(int(sides)))),)):
             return Fraction(count * (sides + 1), 2)
-        case Apply("add" | "neg" | "mul" as op, args):  # the terms are independent, so their means multiply too
+        case Apply(Op.ADD | Op.NEG | Op.MUL as op, args):  # the terms are independent, so their means multiply too
             means = [mean for mean in map(_plain_mean, args) if mean is not None]
             if len(means) == len(args):
-                return Fraction(sum(means) if op == "add" else -means[0] if op == "neg" else math.prod(means))
+                return Fraction(sum(means) if op is Op.ADD else -means[0] if op is Op.NEG else math.prod(means))
     return None

@@ -7,12 +7,17 @@ from dataclasses import dataclass, field
 from functools import reduce
 
 from dicesql.core import tree as t
+from dicesql.core.building import apply
 from dicesql.core.errors import DiceError, Span
-from dicesql.core.tree import ONE, ZERO, Const, If, Let, Node, Var, apply
+from dicesql.core.folds import ADD, UNION
+from dicesql.core.names import Symbol
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.tree import ONE, ZERO, Const, If, Let, Var
 from dicesql.languages.hints import Edit, after, either, offer
 from dicesql.languages.notation.modifiers import EXPLOSIONS, WINDOWS, ComputedPoint, Modifier, Point
 
-_DIE, _THROW = Var("%die"), Var("%throw")
+_DIE, _THROW = Var(Symbol("die")), Var(Symbol("throw"))
 _EXPLODING = frozenset(EXPLOSIONS.values())
 _EVERY_FACE = 300  # larger dice are judged on the faces around the numbers that the term mentions
 
@@ -38,7 +43,7 @@ class Condition:
 
     def on(self, die: Node) -> Node:
         tests: list[Node] = [apply(point.op, die, point.target) for point in self.points]
-        return reduce(lambda a, b: If(a, ONE, b), [*tests, *([apply("=", die, self.top)] if self.top else [])])
+        return reduce(lambda a, b: If(a, ONE, b), [*tests, *([apply(Op.EQ, die, self.top)] if self.top else [])])
 
     def __str__(self) -> str:
         return " or ".join([*map(str, self.points), *(["its highest face"] if self.top else [])])
@@ -92,9 +97,9 @@ class Pool:
         first, *others = explosions
         faces = {face for face in self.faces for step in explosions if step.point and step.point.holds(face)}
         if faces and all(step.point and step.kind == first.kind for step in explosions):
-            for point in (Point(">=", min(faces)), Point("<=", max(faces))):
+            for point in (Point(Op.GE, min(faces)), Point(Op.LE, max(faces))):
                 if faces == set(filter(point.holds, self.faces)):
-                    merged = Edit(first.span, f"{first.spelling}{point.op}{point.value}")
+                    merged = Edit(first.span, f"{first.spelling}{point.op.value}{point.value}")
                     return offer("to explode on all of these", merged, *[Edit(step.span, "") for step in others])
         return "keep one of them; a mechanic file or Troll can say more"
 
@@ -120,7 +125,7 @@ class Pool:
     def _condition(self, steps: Sequence[Modifier], default: Node) -> Condition:
         condition = Condition([])
         for step in steps:
-            point = step.point or (Point("=", default.value) if isinstance(default, Const) else None)  # type: ignore[arg-type]
+            point = step.point or (Point(Op.EQ, default.value) if isinstance(default, Const) else None)  # type: ignore[arg-type]
             if point is None:
                 condition.top = default
             elif any(map(point.holds, self.values)):
@@ -148,7 +153,7 @@ class Pool:
             names = [step.span._replace(end=step.span.start + len(step.spelling)) for step in steps]
             hint = either("leave some face out", offer(f"to {verb} only once", *[Edit(name, once) for name in names]))
             raise DiceError(f"this would never stop: every face of {self.name} matches", steps[0].span, hint)
-        return Let(_THROW.name, self.die, apply("record", If(condition.on(_THROW), ZERO, ONE), value))
+        return Let(_THROW.name, self.die, apply(Op.RECORD, If(condition.on(_THROW), ZERO, ONE), value))
 
     def _reroll(self, steps: Sequence[Modifier]) -> None:
         condition, once = self._condition(steps, Const(self.lowest)), steps[0].kind == "reroll once"
@@ -172,12 +177,12 @@ class Pool:
         loss, adds = int("penetrate" in kind), "compound" in kind
         extra: Node = self.die
         if kind != "explode once":
-            throws = self._throws(condition, [step], apply("add", _THROW, Const(-1)) if loss else _THROW)
-            extra = t.Loop(throws, t.ADD if adds else t.UNION, 0 if self.fresh and not loss else 1, span=self.span)
+            throws = self._throws(condition, [step], apply(Op.ADD, _THROW, Const(-1)) if loss else _THROW)
+            extra = t.Loop(throws, ADD if adds else UNION, 0 if self.fresh and not loss else 1, span=self.span)
         if isinstance(extra, t.Loop) and not extra.made:
             self._rolling(extra)
         else:
-            self._each(If(condition.on(_DIE), apply("add" if adds else "union", _DIE, extra), _DIE, span=self.span))
+            self._each(If(condition.on(_DIE), apply(Op.ADD if adds else Op.UNION, _DIE, extra), _DIE, span=self.span))
         if adds:
             self.values = self._chains(condition, loss, modifiers)
             self.words.append(f"roll again and add{' 1 less' if loss else ''} whenever a die is {condition}")
@@ -208,15 +213,16 @@ class Pool:
 
     def _clamp(self, step: Modifier) -> None:
         raises = step.kind == "min"
-        self._each(apply("max" if raises else "min", _DIE, Const(step.size)))
+        self._each(apply(Op.MAX if raises else Op.MIN, _DIE, Const(step.size)))
         self.values = {(max if raises else min)(value, step.size) for value in self.values}
         self.words.append(f"{'raise each to at least' if raises else 'lower each to at most'} {step.size}")
 
     def keep(self, step: Modifier) -> None:
-        self.node, self.fresh = apply(step.kind, Const(step.size), self.node, span=self.span), False
-        dropping = step.kind.startswith("drop")
+        window = WINDOWS[step.spelling]
+        self.node, self.fresh = apply(window, Const(step.size), self.node, span=self.span), False
+        dropping = window in (Op.DROP_LARGEST, Op.DROP_LEAST)
         self.most = max(self.most - step.size, 0) if dropping else min(self.most, step.size)
-        end = "highest" if step.kind.endswith("largest") else "lowest"
+        end = "highest" if window in (Op.LARGEST, Op.DROP_LARGEST) else "lowest"
         self.words.append(f"{'drop' if dropping else 'keep'} the {end}{f' {step.size}' if step.size != 1 else ''}")
 
     def scoring(self, modifiers: Iterable[Modifier]) -> Callable[[Node], Node] | None:
@@ -242,28 +248,28 @@ class Pool:
             hint = "change one of the two points, so that they do not overlap"
             raise DiceError(f"a {min(both)} would be both a success and a failure", fails[0].span, hint)
         self.words.append(f"take off 1 for each that is {failure}")
-        return lambda die: apply("add", success.on(die), apply("neg", failure.on(die)))
+        return lambda die: apply(Op.ADD, success.on(die), apply(Op.NEG, failure.on(die)))
 
     def worth(self, score: Callable[[Node], Node] | None) -> Node:
         if score is None:
-            return apply("sum", self.node, span=self.span)
-        return t.Each(_DIE.name, self.node, score(_DIE), t.ADD, span=self.span)
+            return apply(Op.SUM, self.node, span=self.span)
+        return t.Each(_DIE.name, self.node, score(_DIE), ADD, span=self.span)
 
 
 def ranked(members: Sequence[Node], keeps: Iterable[Modifier], score: Callable[[Node], Node] | None) -> Node:
     """A group whose totals may be fractions, which a collection cannot hold: rank each against the others."""
     start, stop = 0, len(members)
     for keep in keeps:
-        cut = min(start + keep.size, stop) if keep.kind.endswith("least") else max(stop - keep.size, start)
-        start, stop = (cut, stop) if keep.kind in ("largest", "drop_least") else (start, cut)
-    names, terms = [Var(f"%member{index}") for index in range(len(members))], []
+        window = WINDOWS[keep.spelling]
+        cut = min(start + keep.size, stop) if window in (Op.LEAST, Op.DROP_LEAST) else max(stop - keep.size, start)
+        start, stop = (cut, stop) if window in (Op.LARGEST, Op.DROP_LEAST) else (start, cut)
+    names, terms = [Var(Symbol("member", index)) for index in range(len(members))], []
     for index, own in enumerate(names):
-        rank = apply(
-            "add", ZERO, *[apply("<=" if i < index else "<", x, own) for i, x in enumerate(names) if i != index]
-        )
-        kept = If(apply(">=", rank, Const(start)), apply("<", rank, Const(stop)), ZERO)
+        below = [apply(Op.LE if i < index else Op.LT, x, own) for i, x in enumerate(names) if i != index]
+        rank = apply(Op.ADD, ZERO, *below)
+        kept = If(apply(Op.GE, rank, Const(start)), apply(Op.LT, rank, Const(stop)), ZERO)
         terms.append(If(kept, score(own) if score else own, ZERO))
-    result: Node = apply("add", *terms)
+    result: Node = apply(Op.ADD, *terms)
     for name, member in zip(names, members, strict=True):
         result = Let(name.name, member, result)
     return result

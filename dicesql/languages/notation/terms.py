@@ -9,15 +9,20 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from dicesql.core import ranges
 from dicesql.core import tree as t
+from dicesql.core.building import apply, checked
 from dicesql.core.errors import DiceError, Span
-from dicesql.core.tree import Const, Node, Var, apply
+from dicesql.core.intervals import Range
+from dicesql.core.names import Symbol
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.shapes import Shape
+from dicesql.core.tree import Const, Var
 from dicesql.languages.hints import Edit, after, around, either, offer
 from dicesql.languages.notation.modifiers import EXPLOSIONS, TARGET, WINDOWS, ComputedPoint, Modifier
 from dicesql.languages.notation.pools import Pool, ranked, sample
 
-_SIZE = Var("%sides")
+_SIZE = Var(Symbol("sides"))
 
 
 @dataclass
@@ -73,14 +78,14 @@ class Term(NamedTuple):
 
 def rounded(how: str, node: Node) -> Node:
     if how == "ceil":
-        return apply("neg", apply("floor", apply("neg", node)))
-    return apply("floor", apply("add", node, Const(Fraction(1, 2))) if how == "round" else node)
+        return apply(Op.NEG, apply(Op.FLOOR, apply(Op.NEG, node)))
+    return apply(Op.FLOOR, apply(Op.ADD, node, Const(Fraction(1, 2))) if how == "round" else node)
 
 
 @dataclass
 class Builder:
     dialect: str
-    known: Callable[[Node], ranges.Range]
+    known: Callable[[Node], Range]
 
     def dice(self, term: Term) -> Part:
         head, span = term.head, term.span
@@ -89,9 +94,9 @@ class Builder:
         count = self._count(head)
         size = head.size
         if not head.faces:
-            size = t.checked(size, 1, "a die needs a whole number of sides, at least 1", head.span)
+            size = checked(size, 1, "a die needs a whole number of sides, at least 1", head.span)
         sizes, most = self.known(size), self.known(count).hi
-        modifiers = [] if sizes.kind == ranges.NEVER and most != 0 else term.modifiers  # the size is the fault
+        modifiers = [] if sizes.kind == Shape.NEVER and most != 0 else term.modifiers  # the size is the fault
         is_rolled = size.random or bool(size.free)
         top = _SIZE if is_rolled else Const(sizes.hi) if sizes.fixed and isinstance(sizes.hi, int) else size
         if head.faces:
@@ -113,9 +118,9 @@ class Builder:
 
     def _count(self, head: Head) -> Node:
         count = head.count
-        if self.dialect == "roll20" and self.known(count).kind == ranges.FRACTION:
+        if self.dialect == "roll20" and self.known(count).kind == Shape.FRAC:
             count = rounded("round", count)
-        return t.checked(count, 0, "the number of dice must be a whole number, and not negative", head.span)
+        return checked(count, 0, "the number of dice must be a whole number, and not negative", head.span)
 
     def group(self, members: list[Part], modifiers: list[Modifier], brackets: Span, span: Span) -> Part:
         nodes = [member.node for member in members]
@@ -125,13 +130,13 @@ class Builder:
                 raise DiceError("a group takes only keeps, drops, and counts with a target", modifier.span, hint)
         listed = " and ".join(member.wrapped for member in members)
         if not modifiers:
-            return Part(apply("add", *nodes, span=span), f"the sum of {listed}" if members[1:] else members[0].words)
+            return Part(apply(Op.ADD, *nodes, span=span), f"the sum of {listed}" if members[1:] else members[0].words)
         keeps, has_fractions = [m for m in modifiers if m.spelling in WINDOWS], False
         if members[1:] or self.dialect == "foundry":
             known = list(map(self.known, nodes))
-            has_fractions = any(member.kind == ranges.FRACTION for member in known)
+            has_fractions = any(member.kind == Shape.FRAC for member in known)
             values = set().union(*[_whole_values(member, modifiers) for member in known])
-            pool = Pool(apply("union", *nodes), "this group", self.dialect, values, span, most=len(members))
+            pool = Pool(apply(Op.UNION, *nodes), "this group", self.dialect, values, span, most=len(members))
             pool.words.append(f"take {listed}")
         else:
             self._check_poolable(members[0], modifiers, brackets, span)
@@ -156,9 +161,9 @@ class Builder:
     def _pooled(self, member: Part, span: Span) -> Pool:
         """The dice of a group's only member, as one pool."""
         pools, bonus = member.pools or [], member.bonus or 0
-        node: Node = apply("union", *[pool.node for pool in pools])
+        node: Node = apply(Op.UNION, *[pool.node for pool in pools])
         if bonus:
-            node = t.Each("%die", node, apply("add", Var("%die"), Const(bonus)))
+            node = t.Each(Symbol("die"), node, apply(Op.ADD, Var(Symbol("die")), Const(bonus)))
         values = {value + bonus for pool in pools for value in pool.values}
         pool = Pool(node, "this group", self.dialect, values, span, most=sum(pool.most for pool in pools))
         named = " and ".join(" ".join([p.name, *[f"({w})" for w in p.words if w != "add them"]]) for p in pools)
@@ -166,7 +171,7 @@ class Builder:
         return pool
 
 
-def _whole_values(known: ranges.Range, modifiers: Sequence[Modifier]) -> set[int]:
+def _whole_values(known: Range, modifiers: Sequence[Modifier]) -> set[int]:
     low = known.lo if abs(known.lo) == math.inf else math.floor(known.lo)
     high = known.hi if abs(known.hi) == math.inf else math.ceil(known.hi)
     return sample(low, high, modifiers) if low <= high else set()

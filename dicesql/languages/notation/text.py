@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from dicesql.core.errors import DiceError, Span
+from dicesql.core.names import spelling
 from dicesql.core.tree import Var
 from dicesql.languages.hints import through
 from dicesql.languages.notation.tidying import NUMBER, Tidied
@@ -56,7 +57,7 @@ class Text:
         """A stretch of the tidy text, with parameters filled in."""
         end = self.at if end is None else end
         parts = [self.values.get(at, character) for at, character in enumerate(self.text[start:end], start)]
-        return "".join(part.name if isinstance(part, Var) else str(part) for part in parts).strip()
+        return "".join(spelling(part.name) if isinstance(part, Var) else str(part) for part in parts).strip()
 
     def error(self, message: str, start: int, end: int | None = None, hint: str = "") -> DiceError:
         return DiceError(message, self.span(start, end), hint)

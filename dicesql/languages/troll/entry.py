@@ -6,8 +6,9 @@ import re
 
 from dicesql.core.errors import DiceError, shorten
 from dicesql.core.limits import Limits
+from dicesql.core.node import Node
 from dicesql.core.program import Param, Program
-from dicesql.core.tree import Const, Node
+from dicesql.core.tree import Const
 from dicesql.languages.reading import Input, Parameter, fraction_in
 
 _WORDS = "sum|count|largest|least|foreach|repeat|accumulate|function|choose|different|median|if"

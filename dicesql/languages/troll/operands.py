@@ -11,10 +11,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dicesql.core import tree as t
+from dicesql.core.building import apply
 from dicesql.core.errors import Span
-from dicesql.core.operators import NOT_A_NUMBER
-from dicesql.core.ranges import Range, Ranges
-from dicesql.core.tree import Apply, Const, Node, Var, apply
+from dicesql.core.folds import Fold
+from dicesql.core.intervals import Range
+from dicesql.core.names import Names
+from dicesql.core.node import Node
+from dicesql.core.operators import NOT_A_NUMBER, Op
+from dicesql.core.ranges import Ranges
+from dicesql.core.tree import Apply, Const, Var
 from dicesql.languages.hints import Edit, around, either, offer, through
 from dicesql.languages.troll.forms import ARITHMETIC, CHECKED, FILTERS, MEASURES, collection
 from dicesql.languages.troll.tokens import Token, neighbours
@@ -22,7 +27,7 @@ from dicesql.languages.troll.tokens import Token, neighbours
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _TALLIES = ("count", "sum")
 _BEFORE_A_CONDITION = ("if", "while", "until", "!", "&")
-_COLLECTING = ("union", "range", "keep", "drop", "minus", "different", "minimal", "maximal")
+_COLLECTING = (Op.UNION, Op.RANGE, Op.KEEP, Op.DROP, Op.MINUS, Op.DIFFERENT, Op.MINIMAL, Op.MAXIMAL)
 
 
 class Comparison(NamedTuple):
@@ -44,7 +49,7 @@ class Checker:
         self.within = within
         return self._visit(expression, frozenset(), None)
 
-    def _visit(self, node: Node, pools: frozenset[str], parent: Node | None) -> Node:
+    def _visit(self, node: Node, pools: Names, parent: Node | None) -> Node:
         """`pools` are the variables that are bound to collections."""
         if not node.fallible:  # then it holds no check for a number
             return node
@@ -55,10 +60,10 @@ class Checker:
                 is_pool = isinstance(node, t.Let) and _is_pool(node.value, pools)
                 inner = pools | {node.name} if is_pool else pools - {node.name}
             children.append(self._visit(child, inner, node))
-        hint = self._hint(node.args[0], pools, parent) if isinstance(node, Apply) and node.op == "number" else ""
+        hint = self._hint(node.args[0], pools, parent) if isinstance(node, Apply) and node.op == Op.NUMBER else ""
         return _one_number(children[0], hint) if hint else node.with_children(children)
 
-    def _hint(self, operand: Node, pools: frozenset[str], parent: Node | None) -> str:
+    def _hint(self, operand: Node, pools: Names, parent: Node | None) -> str:
         own = self.comparisons.get(operand.span)
         if own and not self._is_alone(own):
             hint = offer("to compare the whole of each side", *self._whole_sides(own, operand, pools))
@@ -95,7 +100,7 @@ class Checker:
     def _is_alone(self, comparison: Comparison) -> bool:
         return self._extent(comparison) == (comparison.first, comparison.last)
 
-    def _whole_sides(self, comparison: Comparison, node: Node, pools: frozenset[str]) -> list[Edit]:
+    def _whole_sides(self, comparison: Comparison, node: Node, pools: Names) -> list[Edit]:
         """Brackets that make the comparison the loosest operator of the arithmetic around it."""
         first, op, last = comparison
         start, stop = self._extent(comparison)
@@ -109,11 +114,11 @@ class Checker:
                 right = list(_measured(word, self._span(op + 1, last)))
         return [*around(self._span(start, op - 1)), *right] if start < first else right
 
-    def _starts_pool(self, index: int, pools: frozenset[str]) -> bool:
+    def _starts_pool(self, index: int, pools: Names) -> bool:
         is_lone_value = self._kind(index) in ("name", "integer") and self._kind(index + 1) not in ("d", "z", "#")
         return not is_lone_value or self.tokens[index].text in pools
 
-    def _pool_on_the_left(self, comparison: Comparison, node: Node, pools: frozenset[str]) -> str:
+    def _pool_on_the_left(self, comparison: Comparison, node: Node, pools: Names) -> str:
         first, op, last = comparison
         left, symbol, right = self._span(first, op - 1), self.tokens[op].text, self._span(op + 1, last)
         sides, word = self._whole_sides(comparison, node, pools), self._kind(first - 1)
@@ -138,7 +143,7 @@ def _one_number(operand: Node, hint: str) -> Node:
     # Dice that are surely too many are refused unrolled, since listing their rolls could pass a limit.
     if not operand.looping and Ranges({}).of(operand, dict.fromkeys(operand.free, Range())).few > 1:
         return failure
-    number = t.If(apply("=", apply("count", CHECKED), t.ONE), apply("sum", CHECKED), failure)
+    number = t.If(apply(Op.EQ, apply(Op.COUNT, CHECKED), t.ONE), apply(Op.SUM, CHECKED), failure)
     return t.Let(CHECKED.name, collection(operand), number, span=span)
 
 
@@ -156,7 +161,7 @@ def _measured(word: str, operand: Span) -> tuple[Edit, Edit]:
 
 
 def _is_filter(node: Node) -> bool:
-    return isinstance(node, Apply) and node.op.startswith("where")
+    return isinstance(node, Apply) and node.op in FILTERS.values()
 
 
 def _right_side(comparison: Node) -> Node:
@@ -167,12 +172,12 @@ def _is_one(size: Node) -> bool:
     return size.children[0].children[0] == t.ONE  # inside the checks that it is a number, and not negative
 
 
-def _is_pool(node: Node, pools: frozenset[str]) -> bool:
+def _is_pool(node: Node, pools: Names) -> bool:
     """Whether its form says that it is a collection which need not have exactly one element."""
     match node:
         case Var(name):
             return name in pools
-        case t.Many(size, _, t.UNION) | t.Pick(_, size) | Apply("largest" | "least", (size, _)):
+        case t.Many(size, _, Fold(Op.UNION)) | t.Pick(_, size) | Apply(Op.LARGEST | Op.LEAST, (size, _)):
             return not _is_one(size)
         case Apply(op):
             return op in _COLLECTING or _is_filter(node)

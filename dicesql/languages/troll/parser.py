@@ -6,10 +6,13 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from dicesql.core import tree as t
+from dicesql.core.building import apply
 from dicesql.core.errors import DiceError, Span, nearest
 from dicesql.core.limits import Limits
-from dicesql.core.operators import NOT_A_COLLECTION
-from dicesql.core.tree import Const, Function, Node, Var, apply
+from dicesql.core.names import Name, Symbol
+from dicesql.core.node import Node
+from dicesql.core.operators import NOT_A_COLLECTION, Op
+from dicesql.core.tree import Const, Function, Var
 from dicesql.core.values import Value
 from dicesql.languages.hints import Edit, around, offer
 from dicesql.languages.reading import Parameter, check_nesting, whole_number
@@ -29,14 +32,14 @@ _UNARY_PARTS = ("-", "d", "z", "sum", "count", "min", "max", "minimal", "maximal
 
 def parse(
     source: str, params: Mapping[str, Node], used: set[str], limits: Limits, origin: str = "", space: str = ""
-) -> tuple[Node, dict[str, Function]]:
+) -> tuple[Node, dict[Name, Function]]:
     """The main expression and the functions, whose names begin with `space`."""
     return _Parser(tokens(source, origin), params, used, limits, space).program()
 
 
 def parse_program(
     source: str, params: Mapping[str, Node], used: set[str], limits: Limits, origin: str
-) -> tuple[Node, dict[str, Function], tuple[str, ...]]:
+) -> tuple[Node, dict[Name, Function], tuple[str, ...]]:
     """As `parse`, and the notes on how it was read."""
     parser = _Parser(tokens(source, origin), params, used, limits, "")
     return *parser.program(), tuple(dict.fromkeys(parser.checker.notes))
@@ -57,13 +60,13 @@ class _Parser:
     ) -> None:
         self.tokens, self.params, self.used, self.limits, self.space = found, params, used, limits, space
         self.at = self.depth = 0
-        self.scope: dict[str, str] = {}
+        self.scope: dict[str, Name] = {}
         self.in_function = False
         self.first = 0  # token of the function body or main expression that is being read
         self.required: set[str] = set()  # the parameters that are read with no ~ default
         self.comparisons: dict[Span | None, Comparison] = {}
         self.checker = Checker(found, self.comparisons)
-        self.functions: dict[str, Function] = {}
+        self.functions: dict[Name, Function] = {}
         self.arities: dict[str, int] = {}
         for index, token in enumerate(found[:-1]):  # a function may be called before it is declared
             if token.kind in ("function", "compositional"):
@@ -95,7 +98,7 @@ class _Parser:
         first = self.tokens[start].span
         return Span(first.text, first.start, self.tokens[self.at - 1].span.end, first.origin)
 
-    def program(self) -> tuple[Node, dict[str, Function]]:
+    def program(self) -> tuple[Node, dict[Name, Function]]:
         if self.next.kind == "end":
             raise DiceError("there is no program here", self.next.span, "try sum largest 3 4d6")
         self.declarations()
@@ -126,7 +129,7 @@ class _Parser:
                 self.functions |= declared
         self.in_function = False
 
-    def function(self, name: str) -> dict[str, Function]:
+    def function(self, name: str) -> dict[Name, Function]:
         params = [self.expect("name").text]
         while self.accept(","):
             params.append(self.expect("name").text)
@@ -138,9 +141,10 @@ class _Parser:
         body, self.scope = self.whole_expression(), {}
         return {name: Function(tuple(params), body)}
 
-    def compositional(self, name: str, start: int) -> dict[str, Function]:
-        empty, parts = self.expression(), {}
-        for suffix, allowed, args in (("%one", _UNARY_PARTS, ["a"]), ("%two", ("+", "*", "@"), ["a", "b"])):
+    def compositional(self, name: str, start: int) -> dict[Name, Function]:
+        empty, parts = self.expression(), dict[Name, Function]()
+        unary, binary = Symbol(name, 1), Symbol(name, 2)
+        for part, allowed, args in ((unary, _UNARY_PARTS, ["a"]), (binary, ("+", "*", "@"), ["a", "b"])):
             self.expect(",")
             token = self.expect("name", *allowed)
             operands: list[Node] = [Var(arg, span=token.span) for arg in args]
@@ -150,9 +154,9 @@ class _Parser:
                 body = forms.prefix(token.kind, operands[0], token.span)
             else:
                 body = forms.infix(token.kind, operands[0], operands[1], token.span)
-            parts[name + suffix] = Function(tuple(args), body)
+            parts[part] = Function(tuple(args), body)
         self.expect(")")
-        return parts | forms.compositional(name, empty, name + "%one", name + "%two", self.since(start))
+        return parts | forms.compositional(name, empty, unary, binary, self.since(start))
 
     def expression(self, level: int = 1, stops: tuple[str, ...] = ()) -> Node:
         start = self.at
@@ -208,9 +212,9 @@ class _Parser:
         hint = "" if bars is None else slips.connectives(self.tokens, bars, start)
         return t.Fail(NOT_A_COLLECTION, hint, span=test.span)
 
-    def binding(self, name: str) -> tuple[str, Node]:
+    def binding(self, name: str) -> tuple[Name, Node]:
         """What follows, with `name` in scope. Its variable must not hide one that a parameter stands for."""
-        outer, variable = self.scope, f"{name}'" if self.space else name
+        outer, variable = self.scope, Symbol(name, renames=True) if self.space else name
         self.scope = {**outer, name: variable}
         body, self.scope = self.expression(), outer
         return variable, body
@@ -289,7 +293,7 @@ class _Parser:
             if len(items) != 2:
                 braces = Edit(token.span, "{"), Edit(self.tokens[self.at - 1].span, "}")
                 raise DiceError("a pair has two parts", self.since(start), offer("for a collection in braces", *braces))
-            return apply("record", *items, span=self.since(start))
+            return apply(Op.RECORD, *items, span=self.since(start))
         if len(items) <= 1:
             return items[0] if items else Const((), span=self.since(start))
-        return apply("union", *map(forms.collection, items), span=self.since(start))
+        return apply(Op.UNION, *map(forms.collection, items), span=self.since(start))

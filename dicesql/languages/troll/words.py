@@ -8,35 +8,36 @@ from itertools import accumulate
 
 from dicesql.core import tree as t
 from dicesql.core.errors import shorten
-from dicesql.core.operators import text_of
+from dicesql.core.names import spelling
+from dicesql.core.operators import FILTERS, MIRRORED, Op
+from dicesql.core.texts import text_of
 from dicesql.languages.notation.modifiers import OP_WORDS
-from dicesql.languages.troll.forms import CHECKED
+from dicesql.languages.troll.forms import CHECKED, CHOICES
 
 _LONGEST = 300
 _JOINING = re.compile(r"[,;] | (plus|minus|times|divided|modulo|and|to|are|for|with|from|above|beside|rolls) ")
-_FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _PHRASES = {
-    "sum": "the sum of {0}",
-    "count": "the number of {0}",
-    "max": "the highest of {0}",
-    "min": "the lowest of {0}",
-    "maximal": "all the highest of {0}",
-    "minimal": "all the lowest of {0}",
-    "median": "the median of {0}",
-    "different": "the different values of {0}",
-    "largest": "the highest {0} of {1}",
-    "least": "the lowest {0} of {1}",
-    "keep": "those of {1} that are in {0}",
-    "drop": "those of {1} that are not in {0}",
-    "minus": "{0} with {1} taken out",
-    "neg": "minus {0}",
-    "sgn": "the sign of {0}",
-    "mul": "{0} times {1}",
-    "floordiv": "{0} divided by {1} (rounded down)",
-    "mod": "{0} modulo {1}",
-    "range": "{0} to {1}",
-    "record": "the pair of {0} and {1}",
-    "beside": "{0} beside {1}",
+    Op.SUM: "the sum of {0}",
+    Op.COUNT: "the number of {0}",
+    Op.MAX: "the highest of {0}",
+    Op.MIN: "the lowest of {0}",
+    Op.MAXIMAL: "all the highest of {0}",
+    Op.MINIMAL: "all the lowest of {0}",
+    Op.MEDIAN: "the median of {0}",
+    Op.DIFFERENT: "the different values of {0}",
+    Op.LARGEST: "the highest {0} of {1}",
+    Op.LEAST: "the lowest {0} of {1}",
+    Op.KEEP: "those of {1} that are in {0}",
+    Op.DROP: "those of {1} that are not in {0}",
+    Op.MINUS: "{0} with {1} taken out",
+    Op.NEG: "minus {0}",
+    Op.SGN: "the sign of {0}",
+    Op.MUL: "{0} times {1}",
+    Op.FLOORDIV: "{0} divided by {1} (rounded down)",
+    Op.MOD: "{0} modulo {1}",
+    Op.RANGE: "{0} to {1}",
+    Op.RECORD: "the pair of {0} and {1}",
+    Op.BESIDE: "{0} beside {1}",
 }
 
 
@@ -60,10 +61,10 @@ def _outside(words: str) -> str:
 def _test(node: t.Node) -> str:
     """`node` counts the elements of a condition."""
     condition = node.children[0].children[0]
-    if isinstance(condition, t.Apply) and condition.op.startswith("where"):
+    if isinstance(condition, t.Apply) and condition.op in FILTERS:
         right = _inner(condition.args[1])
         some = "one of " if right[:1].isdigit() and "d" in right else ""
-        return f"{_inner(condition.args[0])} is {OP_WORDS[condition.op[5:]]} {some}{right}"
+        return f"{_inner(condition.args[0])} is {OP_WORDS[FILTERS[condition.op]]} {some}{right}"
     if isinstance(condition, t.Faces):
         return f"{_phrase(condition)} comes up"
     return f"{_inner(condition)} is not empty"
@@ -75,7 +76,7 @@ def _phrase(node: t.Node) -> str:
         case t.Const(value):
             return f'"{shorten(value)}"' if isinstance(value, str) else text_of(value) or "nothing"
         case t.Var(name):
-            return name
+            return spelling(name)
         case t.Die(sides):
             size = _phrase(sides)
             return f"d{size}" if size.isdigit() else f"d({size})"
@@ -86,60 +87,56 @@ def _phrase(node: t.Node) -> str:
             return (
                 f"{times}{each}" if times.isdigit() and re.fullmatch(r"[dz]\d+", each) else f"{times} rolls of {each}"
             )
-        case t.Let("%choices", items):
+        case t.Let(CHOICES.name, items):
             return f"one chosen from {_inner(items)}"
         case t.Let(CHECKED.name, value):
             return _phrase(value)
         case t.Let(name, value, body):
-            return f"let {name} be {_phrase(value)}; {_phrase(body)}"
+            return f"let {spelling(name)} be {_phrase(value)}; {_phrase(body)}"
         case t.If(test, then, otherwise):
             return f"if {_test(test)}, {_inner(then)}, else {_phrase(otherwise)}"
         case t.Each(name, items, body):
-            return f"{_inner(body)} for each {name} in {_inner(items)}"
+            return f"{_inner(body)} for each {spelling(name)} in {_inner(items)}"
         case t.Until(t.Let(name, body, verdict)) | t.Loop(t.Let(name, body, verdict)):
             last = verdict.children[0]
             how = "rolled again" if isinstance(node, t.Until) else "rolled again and collected"
             word = "until" if last.children[1] == t.ONE else "while"
-            return f"{_inner(body)} as {name}, {how} {word} {_test(last.children[0])}"
+            return f"{_inner(body)} as {spelling(name)}, {how} {word} {_test(last.children[0])}"
         case t.Pick(items, count):
             return f"{_inner(count)} drawn from {_inner(items)}"
         case t.Call(function, args):
-            return f"{function}({', '.join(map(_phrase, args))})"
-        case t.Apply("add", (t.Die(t.Apply("add", (top, t.Const(1)))), t.Const(-1))):
+            return f"{spelling(function)}({', '.join(map(_phrase, args))})"
+        case t.Apply(Op.ADD, (t.Die(t.Apply(Op.ADD, (top, t.Const(1)))), t.Const(-1))):
             return f"z{_inner(top)}" if _inner(top).isdigit() else f"z({_phrase(top)})"
-        case t.Apply("neg", (inner,)) if _phrase(inner).isdigit():
+        case t.Apply(Op.NEG, (inner,)) if _phrase(inner).isdigit():
             return f"-{_phrase(inner)}"
-        case t.Apply("count" | "sum" as op, (t.Apply("collection", (t.Apply(where, (bar, items)),)),)) if (
-            "where" in where
+        case t.Apply(Op.COUNT | Op.SUM as op, (t.Apply(Op.COLLECTION, (t.Apply(where, (bar, items)),)),)) if (
+            where in FILTERS
         ):
-            counted = "how many of {} are {}" if op == "count" else "the sum of those of {} that are {}"
+            counted = "how many of {} are {}" if op is Op.COUNT else "the sum of those of {} that are {}"
             return counted.format(_inner(items), _bar(where, bar))
         case t.Apply(op, args):
             return _operation(op, args)
     return "an error"
 
 
-def _bar(op: str, bar: t.Node) -> str:
-    return f"{OP_WORDS[_FLIPPED.get(op[5:], op[5:])]} {_inner(bar)}"
+def _bar(op: Op, bar: t.Node) -> str:
+    return f"{OP_WORDS[MIRRORED[FILTERS[op]]]} {_inner(bar)}"
 
 
-def _operation(op: str, args: tuple[t.Node, ...]) -> str:
-    if op in ("number", "collection", "at_least", "text"):
+def _operation(op: Op, args: tuple[t.Node, ...]) -> str:
+    if op in (Op.NUMBER, Op.COLLECTION, Op.AT_LEAST, Op.TEXT):
         return _phrase(args[0])
     parts = list(map(_inner, args))
-    if op in ("add", "union"):
+    if op in (Op.ADD, Op.UNION):
         signed = [
-            _phrase(arg) if isinstance(arg, t.Apply) and arg.op == "neg" else part
+            _phrase(arg) if isinstance(arg, t.Apply) and arg.op == Op.NEG else part
             for arg, part in zip(args, parts, strict=True)
         ]
-        return (
-            (" plus " if op == "add" else " and ")
-            .join(signed)
-            .replace("plus minus", "minus")
-            .replace("plus -", "minus ")
-        )
-    if op.startswith("where"):
+        joined = (" plus " if op is Op.ADD else " and ").join(signed)
+        return joined.replace("plus minus", "minus").replace("plus -", "minus ")
+    if op in FILTERS:
         return f"those of {parts[1]} that are {_bar(op, args[0])}"
-    if op == "component":
+    if op is Op.COMPONENT:
         return f"the {'first' if args[1] == t.ZERO else 'second'} part of {parts[0]}"
     return _PHRASES.get(op, "{0} above {1}").format(*parts)

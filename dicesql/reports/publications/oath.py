@@ -82,10 +82,8 @@ def _battles(document: Document) -> None:
         "warbands and no sacrifice. Add `-p warbands=2` for two defending warbands."
     )
     document.code("dicesql run oath_battle -p attack=1..10 -p defence=1..6 --only margin --at-least 1", "sh")
-    battles, win = (
-        grid_of("oath_battle", {"attack": "1..10", "defence": "1..6"}, only="margin"),
-        [Figure("at_least", 1)],
-    )
+    battles = grid_of("oath_battle", {"attack": "1..10", "defence": "1..6"}, only="margin")
+    win = [Figure("at_least", 1)]
     chart = chart_for(battles, win)
     measure = replace(chart.measure, label="chance that the attack wins")
     document.chart("battles", replace(chart, title="Oath: attack dice against defence dice", measure=measure))

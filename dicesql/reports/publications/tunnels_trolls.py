@@ -100,11 +100,9 @@ def report() -> Document:
         "(https://doi.org/10.13164/ma.2018.09) (Mathematics for Applications 7, 2018, pages 111 to 116).",
         "dicesql counts one throw and sums the series of repeats, so its means are exact though the roll has no end.",
     )
-    three, two, plain = (
-        odds_of("tunnels_trolls"),
-        odds_of("tunnels_trolls_save"),
-        {s: odds_of(s) for s in ("3d6", "2d6")},
-    )
+    three = odds_of("tunnels_trolls")
+    two = odds_of("tunnels_trolls_save")
+    plain = {s: odds_of(s) for s in ("3d6", "2d6")}
     chart = chart_for(named({"characteristic": three, "saving roll": two, **{f"plain {s}": plain[s] for s in plain}}))
     document.chart("chances", replace(chart, title="Tunnels & Trolls: matching dice roll on"))
     fumbled = odds_of("tunnels_trolls_save", {"fumble": 1}).mean

@@ -1,0 +1,66 @@
+"""The Jinja templates in sql/, and the few helpers that they may call."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import count, repeat
+from operator import eq
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A checkout has sql/ beside the package, and a wheel has it inside.
+SQL_FOLDER = _PACKAGE / "_sql" if (_PACKAGE / "_sql").is_dir() else _PACKAGE.parent / "sql"
+
+
+@cache
+def template(name: str) -> jinja2.Template:
+    """`name` is a path below sql/, such as "sum/convolve"."""
+    return _environment().get_template(f"{name}.sql.j2")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    loader = jinja2.FileSystemLoader(SQL_FOLDER)
+    # A template is rendered a few times at most, so optimising it would cost more than it saves.
+    environment = jinja2.Environment(loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True, optimized=False)
+    environment.globals.update(value_rows=_value_rows, listed=_listed, unnested=_unnested)
+    return environment
+
+
+def _value_rows(columns: list[list[Any]]) -> str:
+    """Past 128 bits, and for floats, only a quoted number is read without rounding."""
+
+    def cell(value: Any) -> str:
+        return (
+            f"'{value}'" if isinstance(value, float) or (isinstance(value, int) and abs(value) >> 127) else str(value)
+        )
+
+    return ", ".join(f"({', '.join(map(cell, row))})" for row in zip(*columns, strict=True))
+
+
+def _listed(column: Sequence[Any]) -> str:
+    return json.dumps(list(column), separators=(",", ":"))
+
+
+def _unnested(column: Sequence[Any], type_: str, sets_length: bool) -> str:
+    """A column of constants. One that counts up, or never changes, need not be written out."""
+    first = column[0]
+    if type_ == "BIGINT" and all(map(eq, column, count(first))):
+        return f"unnest(range({first}, {first + len(column)}))"
+    if type_ == "BIGINT" and not sets_length and all(map(eq, column, repeat(first))):
+        return f"CAST({first} AS BIGINT)"
+    return f"unnest(CAST('{_listed(column)}' AS {type_}[]))"
+
+
+def comment(text: str) -> str:
+    return "-- " + re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip()
+
+
+def indent(text: str) -> str:
+    return "  " + text.replace("\n", "\n  ")  # text literals never hold a raw line break

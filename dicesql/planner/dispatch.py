@@ -1,0 +1,144 @@
+"""The table of strategies, and the choice among them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dicesql.core import tree as t
+from dicesql.core.names import NO_NAMES, Name, Names
+from dicesql.core.node import Node
+from dicesql.core.settings import Method, Settings
+from dicesql.core.tree import Apply
+from dicesql.engine.session import Session
+from dicesql.planner import walk
+from dicesql.planner.context import Choice, Context
+from dicesql.planner.cost import Cost, WorkLimit
+from dicesql.planner.executor import Executor
+from dicesql.planner.relations import Relations
+from dicesql.planner.strategies import (
+    cases,
+    chains,
+    convolution,
+    cross_join,
+    dice,
+    faces,
+    fair_sum,
+    follow_each,
+    keep,
+    loops,
+    power,
+    rank,
+    recursion,
+    repeated,
+)
+from dicesql.planner.strategy import Strategy, Task
+from dicesql.planner.tables import VALUE, Flow, Table
+from dicesql.rewrite.rewriter import Rewriter
+
+# The cheapest that applies is used. Of two that cost the same, the earlier is.
+STRATEGIES: tuple[type[Strategy], ...] = (
+    dice.OneDie,
+    dice.SizedDie,
+    cross_join.CrossJoin,
+    loops.LastThrowsApart,
+    convolution.Convolution,
+    convolution.CarriedConvolution,
+    repeated.OneDieAtATime,
+    repeated.EveryPoolSize,
+    fair_sum.FairSum,
+    power.PowerOfDie,
+    power.ExplodingSum,
+    rank.OneRank,
+    keep.FairKeep,
+    faces.FaceByFace,
+    cross_join.WholePools,
+    loops.Conditioning,
+    loops.LoopAsChain,
+    loops.Series,
+    follow_each.FollowEach,
+    chains.MarkovChain,
+    recursion.CallByCall,
+    cases.PlanForEachCase,
+)
+# What each --method uses wherever it can. Under them, no sum of different rolls is taken as a whole.
+_METHODS: dict[Method, tuple[type[Strategy], ...]] = {
+    Method.AUTO: (),
+    Method.ENUMERATE: (
+        cross_join.CrossJoin,
+        cross_join.WholePools,
+        dice.SizedDie,
+        loops.LoopAsChain,
+        loops.Series,
+        cases.PlanForEachCase,
+    ),
+    Method.CONVOLVE: (repeated.OneDieAtATime, repeated.EveryPoolSize, dice.SizedDie, loops.LoopAsChain, loops.Series),
+}
+
+
+@dataclass(frozen=True)
+class Planner(Context):
+    @staticmethod
+    def start(session: Session, functions: t.Functions, settings: Settings, restructure: bool = True) -> Planner:
+        rewriter = Rewriter(functions, restructure, session.check_time)
+        executor = Executor(session, WorkLimit(session.limits, settings.approximate))
+        return Planner(settings, rewriter, Relations(executor, rewriter.ranges, settings))
+
+    def table(self, node: Node) -> Table:
+        tables = self.remembered((Planner,), dict[Any, Table])
+        cut_off = node, self.chance, self.frame
+        table = tables.get(node) or tables.get(cut_off)
+        if table is None:
+            table = self.relations.single(self._plan(node), frozenset([VALUE]))
+            provisional = table.step.lossy or (node.looping and self.frame is not None)
+            tables[cut_off if provisional else node] = table
+        return table
+
+    def share(self, node: Node, table: Table) -> None:
+        """Use this table wherever the roll turns up."""
+        self.remembered((Planner,), dict[Any, Table])[node] = table
+
+    def _plan(self, node: Node) -> Flow:
+        self.executor.session.check_time()
+        task = Task(self, node)
+        as_a_whole = walk.is_primitive(node) or (isinstance(node, Apply) and self.settings.method is Method.AUTO)
+        candidates = self._candidates(task) if as_a_whole else {}
+        return self._build(candidates) if candidates else walk.expand(self, Flow(), VALUE, node, NO_NAMES)
+
+    def bind(self, flow: Flow, name: Name, node: Node, keep: Names) -> Flow:
+        return walk.bind(self, flow, name, node, keep)
+
+    def count(self, flow: Flow, name: Name, node: Node, keep: Names) -> Flow:
+        return self._build(self._candidates(Task(self, node, flow, name, keep)))
+
+    def _candidates(self, task: Task) -> dict[Strategy, Cost]:
+        """Those that apply, unless one that was asked for does."""
+        usable = [
+            kind
+            for kind in STRATEGIES
+            if isinstance(task.node, kind.nodes) and not (kind.subtracts and self.settings.approximate)
+        ]
+        for wanted in (self.settings.forced, _METHODS[self.settings.method], usable):
+            if found := self._costed([kind for kind in usable if kind in wanted], task):
+                return found
+        return {}
+
+    def _costed(self, kinds: Sequence[type[Strategy]], task: Task) -> dict[Strategy, Cost]:
+        costs: dict[Strategy, Cost] = {}
+        time = self.work_limit.time
+        for kind in kinds:
+            outdone = any(time(cost) < time(Cost(steps=kind.fewest_steps)) for cost in costs.values())
+            if not outdone and (strategy := kind(task)).applies():
+                costs[strategy] = strategy.cost()
+        return costs
+
+    def _build(self, costs: Mapping[Strategy, Cost]) -> Flow:
+        times = {strategy: self.work_limit.time(cost) for strategy, cost in costs.items()}
+        affordable = [strategy for strategy, cost in costs.items() if self.work_limit.work(cost) <= self.limits.work]
+        best = min(affordable or costs, key=times.__getitem__)
+        self.work_limit.require(costs[best], best.span)
+        flow = best.build()
+        rivals = tuple((other.name, times[other] / times[best]) for other in costs if other is not best)
+        self.explain(flow.tables[-1].step, Choice(best.name, best.reason, rivals))
+        return flow

@@ -1,1 +1,0 @@
-"""Recursive Troll functions."""

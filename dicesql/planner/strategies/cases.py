@@ -1,0 +1,38 @@
+"""The last resort for a roll that depends on earlier ones."""
+
+from __future__ import annotations
+
+from dicesql.core import tree as t
+from dicesql.core.tree import Const
+from dicesql.engine.steps import Caption
+from dicesql.planner.cost import Cost
+from dicesql.planner.strategy import Case, Strategy
+from dicesql.planner.tables import VALUE, Flow, Table, over
+
+_PLAN = 125_000  # rows that take as long as planning one case, in Python and in DuckDB
+
+
+class PlanForEachCase(Strategy):
+    name = "one plan for each case"
+    reason = "The roll differs with the earlier rolls, and is counted for each of their values."
+    nodes = (t.Die, t.Many, t.Keep, t.Scan, t.Until, t.Loop)
+
+    def applies(self) -> bool:
+        return bool(self.task.reads)
+
+    def cost(self) -> Cost:
+        return Cost(len(self.task.cases) * _PLAN)
+
+    def build(self) -> Flow:
+        task, relations = self.task, self.relations
+        if not task.cases:
+            return task.flow.join(relations.nothing().called(task.name))
+        parts = [self._in_case(case) for case in task.cases]
+        total = max(part.step.total for part in parts) if self.context.settings.own_totals else None
+        caption = Caption("by_case", "The rolls of every case, brought to the same total.")
+        return task.joined(relations.branches(parts, caption, grouped=False, total=total), len(parts))
+
+    def _in_case(self, case: Case) -> Table:
+        table = self.context.table(self.task.in_case(self.task.node, case))
+        known = dict(zip(self.task.reads, map(Const, case), strict=True))
+        return self.relations.select(over(table), known, {VALUE}, Caption("in_case", "The rolls in one case."))

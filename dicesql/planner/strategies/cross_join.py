@@ -1,0 +1,95 @@
+"""List every roll. Nothing is simpler, and for a few small dice nothing is quicker."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from dicesql.core import tree as t
+from dicesql.core.building import apply, combine, minus, whole_constant
+from dicesql.core.intervals import Range, times
+from dicesql.core.names import Name, Symbol
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.settings import Method
+from dicesql.core.tree import FACE, Const, Let, Var
+from dicesql.planner.cost import Cost, expression_work
+from dicesql.planner.strategy import Closed, bits_of
+from dicesql.planner.tables import VALUE, Table, over
+from dicesql.rewrite.pools import is_deck
+
+_LIST_WORK = 15  # sorting the dice of one row, against joining it
+
+
+class CrossJoin(Closed):
+    name = "cross join"
+    reason = "There are few enough combinations of the dice to list them all."
+    nodes = (t.Many, t.Keep)
+
+    def fits(self) -> bool:
+        """Unless it is asked for, it is for keeps only: convolving a pool never joins more rows."""
+        node, settings = self.task.node, self.context.settings
+        asked_for = settings.method is Method.ENUMERATE or CrossJoin in settings.forced
+        if isinstance(node, t.Many):
+            return asked_for
+        assert isinstance(node, t.Keep)
+        return not is_deck(node.die) and (asked_for or not settings.portable or self._drops_one(node))
+
+    @cached_property
+    def dice(self) -> int:
+        return whole_constant(self.task.node.children[0])
+
+    @cached_property
+    def die(self) -> Table:
+        return self.context.table(self.task.node.children[1])
+
+    def cost(self) -> Cost:
+        node, rows = self.task.node, max(self.die.step.rows, 2) ** min(self.dice, 1000)
+        sorts = isinstance(node, t.Keep) and not self._drops_one(node)
+        return Cost(
+            rows * (_LIST_WORK if sorts else 1), bits_of(self.die.step.total, self.dice), steps=1 + self.dice // 3
+        )
+
+    def table(self) -> Table:
+        node, names = self.task.node, [f"die{index + 1}" for index in range(self.dice)]
+        dice: list[Node] = list(map(Var, names))
+        assert isinstance(node, t.Many | t.Keep)
+        result = combine(node.fold, dice) if isinstance(node, t.Many) else self._kept(node, dice)
+        caption = self.caption(
+            f"pool_of_{self.dice}", f"Every combination of {self.dice} rolls, counted by its result."
+        )
+        return self.relations.select(over(*map(self.die.called, names)), {VALUE: result}, (), caption)
+
+    def _drops_one(self, node: t.Keep) -> bool:
+        summed = node.each == Var(FACE) and node.fold.op is Op.ADD
+        return summed and whole_constant(node.stop) - whole_constant(node.start) == self.dice - 1
+
+    def _kept(self, node: t.Keep, dice: list[Node]) -> Node:
+        start, stop = whole_constant(node.start), whole_constant(node.stop)
+        if self._drops_one(node):
+            return minus(apply(Op.ADD, *dice), apply(Op.MIN if start else Op.MAX, *dice))
+        ordered = Var(Symbol("ordered"))
+        terms = [Let(FACE, apply(Op.ITEM, ordered, Const(index + 1)), node.each) for index in range(start, stop)]
+        return Let(ordered.name, apply(Op.UNION, *dice), combine(node.fold, terms))
+
+
+class WholePools(Closed):
+    name = "whole pools"
+    reason = "The pools are small enough to list every sorted roll of each."
+    nodes = (t.Scan,)
+
+    def fits(self) -> bool:
+        """Other databases have no lists."""
+        return not self.context.settings.portable
+
+    def cost(self) -> Cost:
+        rule, env, rows, steps = self.task.node.children[0], dict[Name, Range](), 1, 1
+        while isinstance(rule, Let) and rule.value.random:
+            known = env[rule.name] = self.context.ranges.of(rule.value, env)
+            rows = times(rows, known.cardinality())
+            steps = steps + min(known.most, 8)
+            rule = rule.body
+        work = _LIST_WORK + expression_work(rule, env, self.context.ranges) / 4
+        return Cost(min(rows, 10**200) * work, steps=steps, certain=0)
+
+    def table(self) -> Table:
+        return self.context.table(self.context.rewriter.rewrite(self.task.node.children[0], {}, by_face=False))

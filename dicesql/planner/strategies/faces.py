@@ -1,0 +1,133 @@
+"""Face by face: for sets, runs, uneven keeps, mixed dice, pool against pool and hands of cards."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from dicesql.core import tree as t
+from dicesql.core.building import whole_constant
+from dicesql.core.folds import UNION
+from dicesql.core.intervals import Env
+from dicesql.core.tree import FACE, Var
+from dicesql.planner.cost import Cost
+from dicesql.planner.denominators import capped_total
+from dicesql.planner.faces.moves import faces_visited
+from dicesql.planner.faces.placing import Placing, Watch, is_written_out
+from dicesql.planner.faces.sizes import ranges_at_a_face, sizes_of
+from dicesql.planner.strategy import Closed, bits_of
+from dicesql.planner.tables import VALUE, Table
+from dicesql.rewrite.faces.features import Feature
+from dicesql.rewrite.faces.rules import rule_of
+from dicesql.rewrite.pools import is_deck
+
+
+class FaceByFace(Closed):
+    """The work is polynomial in the number of dice, where the sorted rolls grow exponentially with the faces too."""
+
+    name = "face by face"
+    reason = "The rule can be followed one face at a time, remembering little of the faces before."
+    nodes = (t.Scan, t.Keep, t.Many)
+    fewest_steps = 8
+
+    def fits(self) -> bool:
+        node, simplify = self.task.node, self.context.rewriter.simplify
+        rule = rule_of(node, simplify)
+        if rule is None:
+            return False
+        self.dice = [self.context.table(source.die) for source in rule.sources]
+        self.context.work_limit.require(Cost(listed=sum(die.step.rows for die in self.dice) / 10), node.span)
+        self.faces = faces_visited(self.context, rule)
+        env = ranges_at_a_face(rule, self.faces)
+        features = {name: self._simplified(feature, env) for name, feature in rule.features.items()}
+        self.rule = rule._replace(features=features)
+        self.known = self.context.ranges.of(node, {})
+        each = {name: self.context.ranges.of(feature.each, env) for name, feature in features.items()}
+        self.sizes = sizes_of(self.rule, self.faces, each, self.known)
+        self.lists_pool = isinstance(node, t.Keep | t.Many) and node.fold == UNION
+        self.name = "sorted collections by face" if self.lists_pool else self.name
+        return True
+
+    def _simplified(self, feature: Feature, env: Env) -> Feature:
+        """Dice that are still to come may lower a sum, and then it must not be cut off on the way."""
+        fold = feature.fold if min(self.faces) >= 0 else feature.fold.capped(None)
+        return feature._replace(each=self.context.rewriter.simplify(feature.each, env), fold=fold)
+
+    @cached_property
+    def smaller_total(self) -> int | None:
+        """Of a capped sum of kept dice."""
+        node = self.task.node
+        if not isinstance(node, t.Keep) or node.fold.cap is None or node.each != Var(FACE):
+            return None
+        if self.context.settings.approximate or min(self.faces) < 0:
+            return None
+        dice, start, stop = map(whole_constant, (node.count, node.start, node.stop))
+        room = node.fold.cap - (stop - start) * min(self.faces)
+        # A die above the kept ones is as high as a whole sum at most, and one below them as their average.
+        heights = room * (1 + dice - stop + Fraction(start, stop - start))
+        return capped_total(self.context.rows_of(self.dice[0]), dice, room, heights)
+
+    def cost(self) -> Cost:
+        rule, sizes, turns = self.rule, self.sizes, len(self.faces)
+        bits = sum(bits_of(die.step.total, size) for die, size in zip(self.dice, rule.sizes, strict=True))
+        bits = min(bits, bits_of(self.smaller_total)) if self.smaller_total else bits
+        choices = sum((rule.dice_that_matter(index) + 2) * (size + 1) // 2 for index, size in enumerate(rule.sizes))
+        steps = 4 * len(rule.sizes) + (turns * len(rule.sizes) if is_written_out(rule, self.faces) else 4)
+        steps += 8 * sum(horizons is not None for horizons in rule.horizons)
+        rows = turns * (sizes.joined * sizes.weight + choices)
+        # The estimate for one feature of one pool is close. With more, the states are watched as they come.
+        close = len(rule.features) == len(rule.sizes) == 1 and not isinstance(self.task.node, t.Scan)
+        listed = sizes.outcomes if self.lists_pool and self.task.node.children[-1] == Var(FACE) else 0
+        return Cost(rows, bits, steps, choices, turns, listed, certain=0.3 if close else turns * choices / rows)
+
+    def _watch(self) -> Watch | None:
+        """None if the estimate is within the limit. Else the states are held to what the limit allows at every face."""
+        cost, work_limit = self.cost(), self.context.work_limit
+        if work_limit.time(cost) < work_limit.limits.work / 2:
+            return None
+        per_state = len(self.faces) * sum(self.sizes.moves) * self.sizes.weight * (work_limit.width(cost.bits) + 3)
+        refusal = work_limit.refusal(work_limit.limits.work, self.span, "more than")
+        refusal.needed = 2 * work_limit.time(cost)
+        return Watch(int(work_limit.limits.work / per_state / 2) + 1, refusal)
+
+    def table(self) -> Table:
+        span = self.task.node.span
+        states, value = Placing(self.context, self.rule, self.faces, self.sizes, self._watch(), span).finished()
+        total, scale = self._total_and_scale()
+        divisor = total // math.gcd(total, self.smaller_total or total)
+        caption = self.caption("placed", "All the dice are placed.")
+        table = self.relations.select(
+            states,
+            {VALUE: value},
+            (),
+            caption,
+            grouped=True,
+            total=total,
+            scale=scale,
+            divisor=divisor,
+            at_most=self._outcomes(),
+        )
+        return table.within(self.known)
+
+    def _outcomes(self) -> Any:
+        return min(self.sizes.outcomes, self.known.cardinality())
+
+    def _total_and_scale(self) -> tuple[int, tuple[int, Fraction]]:
+        """The scale puts each hand's cards in every order, and says what floating-point weights are shares of."""
+        total, orders, share = 1, 1, Fraction(1)
+        sizes = dict(zip([source.name for source in self.rule.sources], self.rule.sizes, strict=True))
+        for source, die in zip(self.rule.sources, self.dice, strict=True):
+            size, faces = sizes[source.name], die.step.total
+            if is_deck(source.die):
+                deals = math.perm(faces - sum(sizes[name] for name in source.dealt_after), size)
+                total = total * deals
+                orders = orders * math.factorial(size)
+                share = share * deals
+            elif source.mixed:  # each die was weighed as one of the largest
+                rolls = math.prod(sides**dice for sides, dice in source.mixed)
+                total, share = total * rolls, share * Fraction(rolls, faces**size)
+            else:
+                total *= faces**size
+        return total, (orders, share)

@@ -1,0 +1,172 @@
+"""Walk the tree, carrying the rolls made so far in a flow.
+
+Bindings, branches and arithmetic are joins, and are handled here. Dice, pools, loops and calls go to the dispatcher.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from dicesql.core import tree as t
+from dicesql.core.binding import bound_names, evaluated_once, renamed
+from dicesql.core.building import negated
+from dicesql.core.errors import shorten
+from dicesql.core.intervals import Env
+from dicesql.core.names import Name, Names, Symbol, fresh, is_users, spelling
+from dicesql.core.node import Node
+from dicesql.core.operators import ASSOCIATIVE
+from dicesql.core.ranges import in_scope
+from dicesql.core.settings import Method
+from dicesql.core.tree import ONE, Apply, Const, If, Let, Var
+from dicesql.engine.steps import Caption
+from dicesql.planner.context import Choice, Context
+from dicesql.planner.tables import VALUE, Flow
+from dicesql.planner.unrolling import one_by_one
+from dicesql.rewrite.staging import split
+from dicesql.rewrite.tail_form import as_chain
+
+_PRIMITIVES = (t.Die, t.Faces, t.Many, t.Keep, t.Scan, t.Until, t.Loop, t.Chain)
+_BALANCED = 16  # rolls in one sum, from which halving them keeps the plan shallow
+_JOIN = Choice("cross join", "Independent rolls meet in one expression.")
+_BRANCHES = Choice("branches", "Different dice are rolled on the two sides of a condition.")
+
+
+def is_primitive(node: Node) -> bool:
+    """Whether a strategy can take the node as it stands."""
+    return isinstance(node, _PRIMITIVES) and not any(child.random for child in node.children[: evaluated_once(node)])
+
+
+def bind(context: Context, flow: Flow, name: Name, node: Node, keep: Names) -> Flow:
+    if node.random and not node.free:
+        unreached = node.fallible and flow.conditional and not _reached(context, flow, node)
+        return flow.join((context.relations.nothing() if unreached else context.table(node)).called(name))
+    needed, waiting = flow.split(node.free, keep)
+    return expand(context, needed, name, node, keep.intersection(needed.env)).beside(waiting)
+
+
+def _reached(context: Context, flow: Flow, node: Node) -> bool:
+    """Planning a roll can raise its errors, so one in a branch waits until some roll is known to get there."""
+    met = context.remembered((_reached,), set[Node])
+    if node not in met and not flow.hypothetical:
+        probe = context.relations.select(flow, {VALUE: ONE}, (), Caption("reached", "Does any roll get here?"))
+        met.update([node] if context.executor.distinct(probe) else [])
+    return node in met
+
+
+def expand(context: Context, flow: Flow, name: Name, node: Node, keep: Names) -> Flow:
+    """Take one node apart."""
+    if isinstance(node, Let) and (node.random or is_users(node.name)):
+        return _let(context, flow, name, node, keep)
+    if not node.random:
+        return _compute(context, flow, {name: node}, keep)
+    if isinstance(node, If) and (node.then.random or node.otherwise.random):
+        return _branch(context, flow, name, node, keep)
+    if isinstance(node, Apply) and node.op in ASSOCIATIVE and context.settings.method is not Method.ENUMERATE:
+        node = _in_pairs(node)
+    if any(child.random for child in node.children[: evaluated_once(node)]):
+        flow, plain = _hoist(context, flow, node, keep | {name})
+        return context.bind(flow, name, plain, keep)
+    if isinstance(node, t.Each | t.Pick):
+        return context.bind(flow, name, one_by_one(context, flow, node), keep)
+    if isinstance(node, t.Call):
+        node = chain_for(context, node, flow.env) or node
+    flow, node = with_inputs_worked_out(context, flow, node, keep | {name})
+    return context.count(flow, name, node, keep)
+
+
+def chain_for(context: Context, call: t.Call, env: Env) -> t.Chain | None:
+    return context.remembered((as_chain, in_scope(call, env)), lambda: as_chain(call, context.rewriter, env))
+
+
+def _let(context: Context, flow: Flow, name: Name, node: Let, keep: Names) -> Flow:
+    """In a plain cross join, the lines that only read what is there already are worked out together."""
+    lines: dict[Name, Node] = {}
+    body: Node = node
+    while (
+        isinstance(body, Let)
+        and not context.rewriter.restructure
+        and not body.value.random
+        and body.value.free.isdisjoint(lines)
+    ):
+        let = renamed(body, {*flow.env, name, *lines})
+        lines[let.name], body = let.value, let.body
+    if lines:
+        return context.bind(_compute(context, flow, lines, keep | body.free), name, body, keep)
+    let = renamed(node, {*flow.env, name})
+    flow = context.bind(flow, let.name, let.value, keep | (let.body.free - {let.name}))
+    return context.bind(flow, name, let.body, keep)
+
+
+def _hoist(context: Context, flow: Flow, node: Node, keep: Names) -> tuple[Flow, Node]:
+    """Roll the children that are always evaluated, and put variables in their place."""
+    rolled = [index for index in range(evaluated_once(node)) if node.children[index].random]
+    for index in sorted(rolled, key=lambda i: not node.children[i].free):  # independent ones join last
+        child = node.children[index]
+        name = fresh(Symbol("roll"), flow.env, keep, node.free, bound_names(node))
+        node = node.with_child(index, Var(name))
+        flow = context.bind(flow, name, child, keep | (node.free - {name}))
+    return flow, node
+
+
+def with_inputs_worked_out(context: Context, flow: Flow, node: Node, keep: Names) -> tuple[Flow, Node]:
+    """Work out the parts of a roll that depend only on earlier ones: they take fewer values than those rolls do."""
+    parts, node = split(node, frozenset(flow.env), {*flow.env, *keep}, "size")
+    for index in range(evaluated_once(node) if isinstance(node, t.Call | t.Chain) else 0):
+        if not isinstance(node.children[index], Const | Var):  # SQL of a mechanic's, which only DuckDB can work out
+            name = fresh(Symbol("given"), flow.env, keep, parts)
+            parts[name], node = node.children[index], node.with_child(index, Var(name))
+    if not node.free or not (parts or flow.tests or flow.tables[1:] or flow.env.keys() - keep - node.free):
+        return flow, node
+    caption = Caption("sized", "Work out what the next roll depends on.")
+    return flow.then(context.relations.select(flow, parts, keep | node.free, caption)), node
+
+
+def _compute(context: Context, flow: Flow, lines: Mapping[Name, Node], keep: Names) -> Flow:
+    (name, node), *others = lines.items()
+    if isinstance(node, Var) and node.name not in keep and len(flow.tables) == 1 and not (flow.tests or others):
+        (table,) = flow.tables
+        if table.fields.keys() <= keep | {node.name}:
+            return flow.then(table.renamed({node.name: name}))
+    table = context.relations.select(flow, lines, keep, _computing(flow, lines))
+    if flow.tables[1:]:
+        context.explain(table.step, _JOIN)
+    return flow.then(table)
+
+
+def _computing(flow: Flow, lines: Mapping[Name, Node]) -> Caption:
+    span = next(iter(lines.values())).span
+    named = [spelling(name) for name in lines if is_users(name)]
+    what = " and ".join(named) or (f"`{shorten(span.quoted)}`" if span else "the result")
+    opening = "Take every combination of the rolls, work out" if flow.tables[1:] else "Work out"
+    label = "with_" + re.sub("[^a-z_]", "", named[0].lower())[:24] if named else "counted"
+    return Caption(label, f"{opening} {what}, and count the ways.", span)
+
+
+def _branch(context: Context, flow: Flow, name: Name, node: If, keep: Names) -> Flow:
+    relations, test = context.relations, fresh(Symbol("test"), flow.env, keep | {name})
+    later = keep | node.then.free | node.otherwise.free
+    forked = flow.then(relations.single(context.bind(flow, test, node.test, later), later | {test}))
+    sides = [
+        relations.single(context.bind(forked.where(holds), name, branch, keep), keep | {name})
+        for holds, branch in ((Var(test), node.then), (negated(Var(test)), node.otherwise))
+    ]
+    caption = Caption("either", "Bring both branches to the same total, and put them together.", node.span)
+    # If the variables that are kept settle the test, no row of one side can merge with a row of the other.
+    table = relations.branches(sides, caption, grouped=node.test.random or not node.test.free <= keep)
+    context.explain(table.step, _BRANCHES)
+    return flow.then(table)
+
+
+def _in_pairs(node: Apply) -> Apply:
+    """Combine many rolls two at a time, so that each join is grouped before the next. Independent ones go first."""
+    rolled = sorted((arg for arg in node.args if arg.random), key=lambda arg: bool(arg.free))
+    plain = [arg for arg in node.args if not arg.random]
+    closed = sum(not arg.free for arg in rolled)
+    if 1 < closed < len(node.args) and (closed < len(rolled) or any(arg.free for arg in plain)):
+        return node.but(args=(node.but(args=tuple(rolled[:closed])), *rolled[closed:], *plain))
+    if len(rolled) <= 2:
+        return node
+    cut = len(rolled) // 2 if len(rolled) > _BALANCED else len(rolled) - 1
+    halves = [part[0] if len(part) == 1 else node.but(args=tuple(part)) for part in (rolled[:cut], rolled[cut:])]
+    return node.but(args=(*halves, *plain))

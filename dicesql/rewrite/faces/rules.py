@@ -1,0 +1,110 @@
+"""A roll that reads no variable, as the planner needs it in order to count it face by face."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+from dicesql.core import tree as t
+from dicesql.core.building import whole_constant
+from dicesql.core.folds import ADD
+from dicesql.core.names import Name, Symbol
+from dicesql.core.node import Node
+from dicesql.core.tree import Var
+from dicesql.rewrite.faces.features import Feature, fold_over
+from dicesql.rewrite.faces.mixed_dice import with_mixed_dice_merged
+from dicesql.rewrite.faces.reading import Reading
+from dicesql.rewrite.faces.sources import Source, sources_in
+from dicesql.rewrite.faces.views import Needs, Views
+from dicesql.rewrite.pools import is_deck, plain_pool
+from dicesql.rewrite.simplify import Simplifier
+
+
+class Rule(NamedTuple):
+    """The roll is `finish`, of the `features` of its `sources`.
+
+    Each feature's `each` reads FACE and `placed(source)`.
+    """
+
+    sources: list[Source]
+    sizes: list[int]
+    upward: bool
+    features: dict[Name, Feature]
+    counters: list[Name]  # the features that others read while they are being added up
+    finish: Node
+    horizons: list[dict[frozenset[int], int] | None]  # for each source; None if all its dice matter
+
+    @property
+    def extra_faces(self) -> frozenset[int]:
+        return frozenset[int]().union(*[feature.needs.faces for feature in self.features.values()])
+
+    @property
+    def holds_lists(self) -> bool:
+        return any(feature.fold.holds_lists for feature in self.features.values())
+
+    @property
+    def reads_ranks(self) -> bool:
+        return any(dice is not None for feature in self.features.values() for _, dice in feature.needs.horizons)
+
+    @property
+    def placements(self) -> int:
+        """The numbers of dice placed that the states must tell apart, at most."""
+        return math.prod(self.dice_that_matter(source) + 1 for source in range(len(self.sizes)))
+
+    def dice_that_matter(self, source: int) -> int:
+        horizons = self.horizons[source]
+        return self.sizes[source] if horizons is None else min(max(horizons.values(), default=0), self.sizes[source])
+
+
+def rule_of(node: Node, simplify: Simplifier) -> Rule | None:
+    """Of a Scan, a Keep or a whole pool. It goes in the direction in which fewer dice matter."""
+    downward = _in_direction(node, simplify, upward=False)
+    if downward and not (downward.holds_lists or downward.reads_ranks):
+        return downward  # all the dice matter either way
+    rules = filter(None, [downward, _in_direction(node, simplify, upward=True)])
+    return min(rules, key=lambda rule: (rule.holds_lists, rule.placements), default=None)
+
+
+def _in_direction(node: Node, simplify: Simplifier, upward: bool) -> Rule | None:
+    ranges = simplify.ranges
+    if isinstance(node, t.Scan):
+        found = sources_in(node, ranges)
+        if found is None:
+            return None
+        sources, body, env = found
+        if not upward:
+            sources, body = with_mixed_dice_merged(sources, body)
+            env = {**env, **{own.name: ranges.of(t.Many(own.dice, own.die), {}) for own in sources if own.mixed}}
+        views = Views(sources, partial(ranges.of, env=env), upward)
+        reading = Reading(body, views, env, simplify, lists=True, survey=False)
+        return None if reading.unread else _rule(views, reading.features, reading.rest, simplify)
+    keep = node if isinstance(node, t.Keep) else plain_pool(node, partial(ranges.of, env={}))
+    if keep is None:
+        return None
+    pool, kept = Symbol("pool"), Symbol("kept")
+    views = Views([Source(pool, keep.count, keep.die, keep.start, keep.stop)], partial(ranges.of, env={}), upward)
+    view = views.of(Var(pool))
+    feature = view and fold_over(view, keep.each, keep.fold)
+    return feature and _rule(views, {feature: kept}, Var(kept), simplify)
+
+
+def _rule(views: Views, named: Mapping[Feature, Name], finish: Node, simplify: Simplifier) -> Rule:
+    def constant(node: Node) -> int:
+        return whole_constant(simplify(node, {}))
+
+    features, counters = {name: feature for feature, name in named.items()}, []
+    for copies, name in reversed(views.counters.items()):  # a counter reads only those made before it
+        if any(name in feature.each.free for feature in features.values()):
+            features[name] = Feature(copies, ADD, Needs())
+            counters.append(name)
+    sizes = [constant(source.dice) for source in views.sources]
+    horizons: list[dict[frozenset[int], int] | None] = [None if is_deck(source.die) else {} for source in views.sources]
+    for group, dice in (horizon for feature in features.values() for horizon in feature.needs.horizons):
+        all_dice = sum(sizes[index] for index in group)
+        reach = all_dice if dice is None else max(constant(dice), 0)
+        for index in group:
+            own = horizons[index]
+            horizons[index] = None if own is None or reach >= all_dice else own | {group: max(reach, own.get(group, 0))}
+    return Rule(list(views.sources), sizes, views.upward, features, counters, finish, horizons)

@@ -1,0 +1,149 @@
+"""Put the pools that a rule reads together into one Scan, and those that it reads apart into separate ones.
+
+a := 9d6; b := 9d6; d4 + count (a -- b)    becomes    s := Scan(a := 9d6; b := 9d6; count (a -- b)); d4 + s
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+from dicesql.core import tree as t
+from dicesql.core.binding import bound_names, substitute
+from dicesql.core.building import apply, field_of, let_all, record
+from dicesql.core.errors import Span
+from dicesql.core.folds import UNION
+from dicesql.core.intervals import Env
+from dicesql.core.names import NO_NAMES, Name, Names, Symbol, fresh
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.ranges import RangeOf
+from dicesql.core.tree import ZERO, Apply, Each, If, Let, Var
+from dicesql.rewrite.die_folds import INLINED_DEPTH, with_derived_inlined
+from dicesql.rewrite.faces.features import Feature
+from dicesql.rewrite.faces.reading import Reading
+from dicesql.rewrite.faces.sources import Source, source_of
+from dicesql.rewrite.faces.views import Views
+from dicesql.rewrite.simplify import Simplifier
+from dicesql.rewrite.staging import split
+
+_SOURCES = 8  # each multiplies the states by its number of dice, so more are better taken two at a time
+
+
+def builds_pool(node: Node, range_of: RangeOf) -> bool:
+    """Whether `node` would roll a whole collection in order to read it."""
+    readers = node.children if isinstance(node, Apply) else node.children[:1] if isinstance(node, Let | Each) else ()
+    if isinstance(node, Let) and node.name not in node.body.free:
+        return False
+    return any(child.random and range_of(child).pool for child in readers)
+
+
+def scanned(node: Node, env: Env, simplify: Simplifier, lists: bool) -> Node | None:
+    """All the pools in reach, or failing that only the one that `node` binds."""
+    together = _Lifting(node, env, simplify, _SOURCES)
+    found = _with_scans(together, simplify, lists)
+    if found is None and isinstance(node, Let) and len(together.sources) > 1:
+        return _with_scans(_Lifting(node, env, simplify, 1), simplify, lists)
+    return found
+
+
+class _Lifting:
+    """Takes the pools that are always rolled out of a tree. `rule` is what is left, and reads them by name."""
+
+    def __init__(self, node: Node, env: Env, simplify: Simplifier, most: int) -> None:
+        self.ranges, self._most = simplify.ranges, most
+        self.env = dict(env)
+        self.sizes: list[tuple[Name, Node]] = []  # numbers of dice that must be rolled first
+        self.values: dict[Name, Node] = {}
+        self.sources: list[Source] = []
+        self._taken = set(bound_names(node) | node.free)
+        self.rule, self.span = self._lift(node, NO_NAMES), node.span
+
+    @property
+    def pools(self) -> Names:
+        return frozenset(self.values)
+
+    def _fresh(self, name: Name, value: Node) -> Var:
+        name = fresh(name, self._taken, self.env)
+        self.env[name] = self.ranges.of(value, self.env)
+        return Var(name)
+
+    def _lift(self, node: Node, later: Names, in_union: bool = False) -> Node:
+        """`later` holds the variables that are bound on the way down to `node`."""
+        if not node.random:
+            return node
+        if node.free.isdisjoint(later) and (pool := self._as_source(node, in_union)):
+            return pool
+        match node:
+            case t.Many(fold=fold) if fold.op is Op.DIFFERENT and node.free.isdisjoint(later):
+                pool = self._as_source(node.but(fold=UNION), False)
+                return apply(Op.DIFFERENT, pool) if pool else node
+            case Let(name, value, body):
+                value = self._lift(value, later)
+                derived = not (value.random or value.fallible) and value.free.isdisjoint(later)
+                if derived and not value.free.isdisjoint(self.values) and value.depth < INLINED_DEPTH:
+                    return self._lift(substitute(body, {name: value}), later)
+                return node.but(value=value, body=self._lift(body, later | {name}))
+            case Apply(op, args):
+                return node.with_children([self._lift(arg, later, op is Op.UNION) for arg in args])
+            case If() | Each():
+                return node.with_child(0, self._lift(node.children[0], later))
+        return node
+
+    def _as_source(self, node: Node, single_too: bool) -> Var | None:
+        if len(self.sources) == self._most or not (single_too or self.ranges.of(node, self.env).pool):
+            return None
+        if source_of("", node, self.sources, partial(self.ranges.of, env=self.env)) is None:
+            return None
+        if isinstance(node, t.Many) and node.fold == UNION and node.count.random:
+            count = self._fresh(Symbol("dice"), node.count)
+            self.sizes.append((count.name, node.count))
+            node = node.but(count=count)
+        pool = self._fresh(Symbol("pool"), node)
+        source = source_of(pool.name, node, self.sources, partial(self.ranges.of, env=self.env))
+        assert source is not None
+        self.sources.append(source)
+        self.values[pool.name] = node
+        return pool
+
+
+def _with_scans(lifted: _Lifting, simplify: Simplifier, lists: bool) -> Node | None:
+    if not lifted.sources:
+        return None
+    inlined = with_derived_inlined(lifted.rule, lifted.pools, lifted.env, lifted.ranges, scalars=True)
+    rule = simplify.in_place(inlined, lifted.env)
+    for upward in (False, True):
+        views = Views(lifted.sources, partial(lifted.ranges.of, env=lifted.env), upward)
+        reading = Reading(rule, views, lifted.env, simplify, lists, survey=True)
+        if not reading.unread:
+            break
+    else:
+        return None
+    rule = reading.rest
+    for group in _groups(lifted.sources, reading.features):
+        pools = {source.name: lifted.values[source.name] for source in group}
+        rule = _with_scan(rule, pools, reading.others, lifted.span if group[1:] else lifted.values[group[0].name].span)
+    return let_all(lifted.sizes, rule)
+
+
+def _groups(sources: Sequence[Source], features: Iterable[Feature]) -> list[list[Source]]:
+    """Sources belong together if one feature reads both, or they come from one deck."""
+    group_of = {source.name: frozenset([source.name]) for source in sources}
+    ties = [[sources[index].name for index in feature.needs.sources] for feature in features]
+    for tied in (*ties, *[(source.name, *source.dealt_after) for source in sources]):
+        merged = NO_NAMES.union(*[group_of[name] for name in tied])
+        group_of |= dict.fromkeys(merged, merged)
+    return [[source for source in sources if source.name in group] for group in dict.fromkeys(group_of.values())]
+
+
+def _with_scan(rule: Node, pools: Mapping[Name, Node], others: Names, span: Span | None) -> Node:
+    """`rule` inside a binding of one Scan, which works out all that depends on these pools and on nothing later."""
+    parts, rest = split(rule, others.union(pools), (), "read", reading=frozenset(pools))
+    name = fresh(Symbol("scan"), rest.free, bound_names(rest))
+    fields: dict[Name, Node]
+    if len(parts) == 1:
+        result, fields = next(iter(parts.values())), dict.fromkeys(parts, Var(name))
+    else:
+        result = record(*parts.values()) if parts else ZERO
+        fields = {part: field_of(Var(name), index) for index, part in enumerate(parts)}
+    return Let(name, t.Scan(let_all(pools.items(), result), span=span), substitute(rest, fields))

@@ -1,0 +1,71 @@
+"""The passes, in their order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from dicesql.core import tree as t
+from dicesql.core.intervals import Env
+from dicesql.core.node import Node
+from dicesql.core.ranges import Ranges, in_scope
+from dicesql.core.tree import Let
+from dicesql.rewrite import die_folds, pushdown, records
+from dicesql.rewrite.faces import scans
+from dicesql.rewrite.simplify import Simplifier, in_each_child
+
+
+class Rewriter:
+    """Without `restructure` it only folds constants and drops checks, which leaves the plain cross join."""
+
+    def __init__(
+        self, functions: t.Functions, restructure: bool = True, tick: Callable[[], None] = lambda: None
+    ) -> None:
+        self.functions = functions
+        self.ranges = Ranges(functions)
+        self.restructure = restructure
+        self.simplify = Simplifier(self.ranges, restructure, tick)
+        self._summaries: dict[Any, Node] = {}
+
+    def rewrite(self, node: Node, env: Env, by_face: bool = True) -> Node:
+        """Simplify; replace each pool by what is read of it; simplify again. `by_face` allows a Scan."""
+        node = self.simplify(node, env)
+        if not self.restructure:
+            return node
+        return self.simplify(self._summarise(node, env, by_face), env)
+
+    def _summarise(self, node: Node, env: Env, by_face: bool) -> Node:
+        if not node.random or not node.children or isinstance(node, t.Scan):
+            return node
+        key = in_scope(node, env), by_face
+        if key not in self._summaries:
+            found = self._without_pools(node, env, by_face) or node
+            if not isinstance(found, t.Scan):
+                found = in_each_child(found, env, self.ranges, partial(self._summarise, by_face=by_face))
+            if isinstance(found, Let):  # what is inside may now read the pool in a simpler way
+                found = self._without_pools(found, env, by_face) or found
+            if isinstance(found, Let):
+                found = records.fewer_fields(found) or found
+            self._summaries[key] = found
+        return self._summaries[key]
+
+    def _without_pools(self, node: Node, env: Env, by_face: bool) -> Node | None:
+        """The first of these that can follow how the pools are read.
+
+        Lists cost far more than numbers, so they come last.
+        """
+        if not scans.builds_pool(node, partial(self.ranges.of, env=env)):
+            return None
+        die_by_die = partial(die_folds.summarised, node, env, self.simplify)
+        face_by_face = partial(scans.scanned, node, env, self.simplify) if by_face else lambda lists: None
+        found = (
+            die_by_die(die_folds.Allow.SUMS)
+            or face_by_face(lists=False)
+            or die_by_die(die_folds.Allow.LISTS)
+            or die_by_die(die_folds.Allow.UNROLLING)
+        )
+        if found is None and (pushed := pushdown.push_as_last_resort(node, partial(self.ranges.of, env=env))):
+            found = self._summarise(self.simplify(pushed, env), env, by_face)
+        found = found or face_by_face(lists=True)
+        return found and self.simplify(found, env)

@@ -1,0 +1,64 @@
+"""`run --mean`: the mean of a sum or a count needs no table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NoReturn
+
+from dicesql.core.errors import DiceError
+from dicesql.core.program import Program
+from dicesql.core.settings import Method
+from dicesql.engine.session import Session
+from dicesql.planner.dispatch import Planner
+from dicesql.results.odds import Odds
+from dicesql.solve.moments import Moments, exact_moments, is_sum_of_pools
+from dicesql.solve.request import Request, Wanted
+
+
+def means_of(session: Session, rolls: Sequence[Program], request: Request) -> dict[int, Odds]:
+    """By their indexes, those rolls whose mean and variance follow from their parts. No outcome of them is listed."""
+    if request.settings.depth or request.settings.method is not Method.AUTO:
+        return {}
+    settings = replace(request.settings, approximate=False)
+    without_functions, found = Planner.start(session, {}, settings), {}
+    for index, roll in enumerate(rolls):
+        planner = Planner.start(session, roll.functions, settings) if roll.functions else without_functions
+        try:
+            moments = _moments(planner, roll)
+        except DiceError:  # counting the table will find the fault, or wider columns
+            session.check_time()
+            continue
+        if moments:
+            found[index] = _unlisted(roll, request, moments)
+    return found
+
+
+def _moments(planner: Planner, roll: Program) -> Moments | None:
+    tree = planner.rewriter.rewrite(roll.tree, {})
+    if roll.results[1:] or roll.order or not is_sum_of_pools(tree):
+        return None
+    return exact_moments(planner, tree, counted=False)
+
+
+def _unlisted(roll: Program, request: Request, moments: Moments) -> Odds:
+    note = "The outcomes are too many to list within the limits, so only the mean and variance are given."
+    return Odds(
+        replace(roll, notes=(*roll.notes, note)) if request.wanted is Wanted.MEAN_AND_TABLE else roll,
+        request.settings,
+        request.limits,
+        outcomes=[],
+        counts=[],
+        total=1,
+        exact_rows=True,
+        cut_off=False,
+        side=None,
+        floor=None,
+        moments=moments,
+        deeper=_never,
+        mean_powers=_never,
+    )
+
+
+def _never(_: object) -> NoReturn:
+    raise AssertionError("only the mean was asked for")

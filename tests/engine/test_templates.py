@@ -1,0 +1,155 @@
+"""The counting templates by themselves, on tables small enough to work out by hand."""
+
+import re
+
+import duckdb
+import pytest
+
+from dicesql.engine.query import Query
+from dicesql.engine.steps import Caption, Step
+from dicesql.engine.templates import SQL_FOLDER
+from dicesql.engine.weights import BIGINT
+
+TEMPLATES = sorted(path.relative_to(SQL_FOLDER).as_posix() for path in SQL_FOLDER.rglob("*.j2"))
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_a_template_opens_with_its_contract_and_is_in_the_guide(name):
+    assert (SQL_FOLDER / name).read_text(encoding="utf-8").startswith("{# ")
+    assert f"({name})" in (SQL_FOLDER / "README.md").read_text(encoding="utf-8")
+
+
+def step(template, columns, /, **params):
+    return Step(template, Caption("step", ""), columns.split(), params, total=1, rows=1)
+
+
+def table(columns, *rows):
+    """Each row ends in its ways."""
+    *cells, ways = map(list, zip(*rows, strict=True))
+    return step(
+        "relational/constants", columns, cells=cells, types=["BIGINT"] * len(cells), ways=ways, per=ways, listable=False
+    )
+
+
+def rows(last):
+    query = Query(last, BIGINT)
+    return sorted(duckdb.sql(query.text(f"SELECT * FROM {query.name}")).fetchall())
+
+
+LOADED = table("value", (1, 1), (2, 3))
+
+
+def test_convolution():
+    both = step(
+        "sum/convolve",
+        "value",
+        left=LOADED,
+        right=LOADED,
+        values="a.value + b.value",
+        shared=[],
+        dense=False,
+        divisor=1,
+    )
+    assert rows(both) == [(2, 1), (3, 6), (4, 9)]
+
+
+def test_one_more_die():
+    totals = table("dice value", (1, 1, 1), (1, 2, 3), (2, 2, 1))
+    found = step(
+        "sum/one_more", "dice value", totals=totals, die=LOADED, values="s.dice + 1, s.value + d.value", last=2
+    )
+    assert rows(found) == [(2, 2, 1), (2, 3, 6), (2, 4, 9)]
+
+
+def test_the_fair_sum_of_three_dice_of_three_sides():
+    unbounded, overruns = table("pips", (0, 1), (1, 3), (2, 6), (3, 10)), table("lost", (0, 1), (3, -3))
+    found = step("sum/fair_dice", "value", unbounded=unbounded, overruns=overruns, low=3, high=9, dense=False)
+    assert rows(found) == list(zip(range(3, 10), [1, 3, 6, 7, 6, 3, 1], strict=True))
+
+
+def test_spreading_is_a_running_sum_and_the_next_terms():
+    sums, terms = (
+        table("pool round value", (0, 0, 1, 1), (0, 0, 2, 2), (0, 0, 3, -1)),
+        table("pool round value", (0, 0, 2, 10)),
+    )
+    found = step("keep/spread", "pool round value", sums=sums, terms=terms, rounds=1, several=False)
+    assert rows(found) == [(0, 1, 1, 1), (0, 1, 2, 13), (0, 1, 3, 2)]
+
+
+def test_the_middle_of_three_loaded_coins():
+    """It is a 1 if at least two are: 1 + 3 * 3 of the 64 ways."""
+    sizes = {"count": 3, "passing": 1, "factorial": 1, "whole": 4, "largest": 3, "odd_steps": [0], "digits": 2}
+    assert rows(step("keep/rank", "value", die=LOADED, face="value", order="ASC", **sizes)) == [(1, 10), (2, 54)]
+
+
+def test_the_moves_of_two_coins():
+    faces = table("turn face in_play most later", (0, 2, 2, 2, 2, 1), (1, 1, 2, 2, 0, 1))
+    pascal = [(2, 0, 0, 1), (2, 0, 1, 2), (2, 0, 2, 1), (2, 1, 0, 1), (2, 1, 1, 1), (2, 2, 0, 1)]
+    parts = {"faces": faces, "choices": table("in_play placed copies", *pascal), "showing": None, "rooms": None}
+    found = rows(step("faces/moves", "turn face taken placed copies placed_after room", **parts, size=2, deck=False))
+    moves = [(face, placed, copies, ways) for _, face, _, placed, copies, _, _, ways in found]
+    assert moves[-3:] == [(1, 0, 2, 1), (1, 1, 1, 1), (1, 2, 0, 1)]  # at the last face, every die that is left shows it
+    assert moves[:3] == [(2, 0, 0, 1), (2, 0, 1, 2), (2, 0, 2, 1)]
+
+
+def test_the_next_face_merges_states():
+    states, moves = table("placed", (0, 1), (1, 2)), table("turn placed copies", (0, 0, 2, 1), (0, 1, 1, 5))
+    holes = {
+        "values": "s.placed + m.copies",
+        "turn": 0,
+        "placed": "s.placed",
+        "taken": "",
+        "room": "",
+        "unfinished": "",
+    }
+    assert rows(step("faces/next_face", "placed", states=states, moves=moves, **holes)) == [(2, 11)]
+
+
+def test_a_reroll_keeps_the_accepted_rounds():
+    assert rows(step("loops/accept", "value", rounds=LOADED, accepted="r.value > 1", values="r.value", share=1)) == [
+        (2, 3)
+    ]
+
+
+def test_an_exploding_coin():
+    throw, going = table("last adds", (1, 1, 1), (0, 2, 1)), table("round so_far", (0, 0, 1), (1, 2, 1))
+    holes = {"values": "s.round + 1, s.so_far + r.adds", "followed": "s.round < 1"}
+    assert rows(step("loops/next_round", "round so_far", going=going, throw=throw, **holes)) == [(1, 2, 1)]
+    holes = {"values": "s.so_far + r.adds", "followed": "", "scales": table("round", (0, 2), (1, 1))}
+    assert rows(step("loops/last_round", "value", going=going, throw=throw, **holes)) == [(1, 2), (3, 1)]
+
+
+def test_a_step_of_a_chain():
+    leaving = table("round state so_far", (0, 0, 0, 2), (0, 1, 5, 1))
+    moves = table("source target value", (0, 1, 5, 3), (1, 1, 0, 4), (1, -1, 1, 1))
+    found = step(
+        "chains/step",
+        "round state so_far",
+        leaving=leaving,
+        moves=moves,
+        values=["e.so_far + m.value"],
+        scheduled=False,
+    )
+    assert rows(found) == [(1, -1, 6, 1), (1, 1, 5, 10)]
+
+
+def test_moves_are_due_when_their_target_is():
+    moves = table("source target value", (0, 0, 0, 1), (0, 1, 0, 1), (0, 2, 0, 1), (1, 2, 0, 1), (0, -1, 7, 1))
+    found = step(
+        "chains/schedule",
+        "source target value due",
+        moves=moves,
+        depths=table("state depth", (0, 0, 1), (1, 1, 1), (2, 2, 1)),
+    )
+    assert [(source, target, due) for source, target, _, due, _ in rows(found)] == [
+        (0, -1, 1),
+        (0, 1, 1),
+        (0, 2, 2),
+        (1, 2, 2),
+    ]
+
+
+def test_the_queries_of_the_guide_count_3d6():
+    queries = re.findall(r"```sql\n(.*?)```", (SQL_FOLDER / "README.md").read_text(encoding="utf-8"), re.DOTALL)
+    half = [1, 3, 6, 10, 15, 21, 25, 27]
+    assert [duckdb.sql(query).fetchall() for query in queries] == [list(enumerate(half + half[::-1], 3))] * 3

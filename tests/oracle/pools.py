@@ -1,0 +1,152 @@
+"""Random Troll programs of given shapes: one for each strategy, and several pools that are read together."""
+
+from functools import reduce
+
+from oracle.troll import Writer, written
+from oracle.troll_meaning import FILTERS, enumerated
+
+
+def union(parts):
+    return reduce(lambda a, b: ("@", a, b), parts)
+
+
+class Shapes(Writer):
+    def between(self, low, high):
+        return self.random.randint(low, high)
+
+    def fair_die(self):
+        return "d", self.between(2, 6)
+
+    def any_die(self):
+        faces = union([self.between(-1, 5) for _ in range(4)])
+        return self.one_of(self.fair_die, ("choose", faces), ("max", ("#", 2, ("d", 3))), ("z", 3))
+
+    def dice(self, die=None, most=5):
+        return "#", self.between(2, most), die or self.any_die()
+
+    def folded(self, pool):
+        passing = (self.one_of(*FILTERS), self.between(1, 3), pool)
+        return self.one_of(("sum", pool), ("sum", pool), ("count", passing), ("sum", passing), ("max", pool))
+
+    def folded_pool(self):
+        return self.folded(self.dice())
+
+    def summed_pool(self):
+        return "sum", self.dice(most=7)
+
+    def die_of_rolled_size(self):
+        return self.folded(("d", ("+", self.fair_die(), self.between(0, 2))))
+
+    def pool_of_rolled_size(self):
+        return "sum", ("#", self.one_of(("d", 4), ("z", 3)), self.any_die())
+
+    def pool_against_a_roll(self):
+        against = self.one_of(("count", ("<", "x", self.dice())), ("sum", self.dice(("max", ("@", "x", ("d", 4))))))
+        return ":=", "x", self.fair_die(), self.one_of(against, ("+", "x", against))
+
+    def fair_sum(self):
+        pools = [("sum", self.dice(self.fair_die(), 3)) for _ in range(self.between(1, 3))]
+        return reduce(lambda a, b: (self.one_of("+", "-"), a, b), pools)
+
+    def fair_keep(self):
+        kept = self.one_of(1, 2, 3, ("d", 3))
+        return "sum", (self.one_of("largest", "least"), kept, ("#", self.between(4, 6), self.fair_die()))
+
+    def one_rank(self):
+        pool = "#", self.between(3, 6), self.any_die()
+        return self.one_of(("median", pool), ("min", ("largest", 2, pool)), ("max", ("least", 3, pool)))
+
+    def rerolled(self):
+        return self.folded(self.dice(("repeat", "r", ("d", 6), "until", (self.one_of(*FILTERS), 3, "r")), 3))
+
+    def exploding_die(self):
+        sides = self.between(4, 6)
+        return "accumulate", "e", ("d", sides), "while", ("=", "e", self.one_of(1, sides, sides))
+
+    def exploding_sum(self):
+        return "sum", ("#", self.between(1, 2), ("sum", self.exploding_die()))
+
+    def best_of_explosions(self):
+        loop = "accumulate", "e", ("d", 3), "while", ("&", ("=", "e", 3), ("?", "0.2"))
+        return "sum", (self.one_of("largest", "least"), 2, ("#", self.between(3, 4), loop))
+
+    def branching_recursion(self):
+        call = "call", "f", ("-", "n", self.one_of(1, ("d", 2)))
+        body = self.one_of(("+", call, call), ("*", ("d", 2), call), ("max", ("@", call, ("*", 2, call))))
+        self.functions["f"] = ("n",), ("if", ("<=", "n", 0), self.any_die(), body)
+        return "call", "f", self.between(1, 2)
+
+    def tail_recursion(self):
+        call = "call", "f", ("-", "n", ("d", self.between(2, 4)))
+        body = self.one_of(("+", 1, call), ("+", self.fair_die(), call), ("-", self.between(0, 3), call))
+        self.functions["f"] = ("n",), ("if", ("<=", "n", 0), "n", body)
+        return "call", "f", self.one_of(3, 5, ("d", 4))
+
+    def peeling(self):
+        """A recursion that takes one die off a pool in each call."""
+        end = self.one_of("max", "min")
+        call = "call", "f", ("--", "p", (end, "p")), self.one_of(("-", "n", "top"), "n")
+        step = self.one_of(("+", 1, call), ("if", ("<=", "top", "n"), ("+", "top", call), 0))
+        self.functions["f"] = ("p", "n"), ("if", "p", (":=", "top", (end, "p"), step), "n")
+        return "call", "f", self.dice(), self.between(2, 9)
+
+    def source(self):
+        """A pool of like dice, or of fair dice of several sizes."""
+        mixed = union([("#", self.between(1, 2), ("d", sides)) for sides in self.random.sample([2, 3, 4, 5], 2)])
+        return self.one_of(self.dice(most=3), self.dice(("d", 3), 4), mixed, ("@", self.dice(most=2), self.any_die()))
+
+    def derived(self, names, depth=2):
+        """A collection made from the named pools."""
+        if depth == 0:
+            return self.one_of(*names)
+        a, b = (self.derived(names, self.between(0, depth - 1)) for _ in range(2))
+        return self.one_of(
+            *[(self.one_of("@", "--", "--", "keep", "drop"), a, b)] * 4,
+            *[(self.one_of("largest", "least"), self.between(1, 3), a)] * 2,
+            (self.one_of("different", "maximal", "minimal"), a),
+            (self.one_of(*FILTERS), self.one_of(2, 3, ("max", self.one_of(*names))), a),
+            ("foreach", "v", a, ("if", ("=", ("mod", "v", 2), 0), "v", ("{}",))),
+        )
+
+    def read_together(self, names):
+        first, last, pool = names[0], names[-1], self.derived(names)
+        ranked = [("min", ("largest", "i", name)) for name in (first, last)]
+        missing = self.one_of(("drop", ("..", "i", "j"), pool), ("--", ("..", "i", "j"), pool))
+        run = "foreach", "j", ("..", "i", 4), ("if", missing, 0, ("+", ("-", "j", "i"), 1))
+        return self.one_of(
+            *[lambda: (self.one_of("sum", "count"), self.derived(names))] * 3,
+            lambda: (self.one_of("+", "-", "*", "pair"), ("sum", pool), ("count", self.derived(names))),
+            ("max", ("@", 0, ("foreach", "i", self.one_of(("..", 1, 5), pool), ("count", ("=", "i", pool))))),
+            (
+                "sum",
+                (
+                    "foreach",
+                    "i",
+                    ("..", 1, 2),
+                    self.one_of(("count", (self.one_of(*FILTERS), *ranked)), ("sgn", ("-", *ranked))),
+                ),
+            ),
+            ("max", ("foreach", "i", ("..", 1, 4), run)),
+            ("median", ("@", first, last)),
+        )
+
+    def several_pools(self):
+        names = self.one_of("a", "ab", "ab", "ab", "abc")
+        sources = [self.source() if len(names) < 3 else self.dice(("d", 3), 2) for _ in names]
+        body = self.read_together(names)
+        for name, source in zip(names, sources, strict=True):
+            body = ":=", name, source, body
+        return body
+
+    def hands(self):
+        deck = self.one_of(("#", 2, ("..", 1, 4)), union([1, 1, 1, 2, 3, 3, 5]))
+        second = ":=", "b", ("pick", ("--", "deck", "a"), self.between(2, 3)), self.read_together("ab")
+        return ":=", "deck", deck, (":=", "a", ("pick", "deck", self.between(2, 3)), second)
+
+
+def example(random, shape):
+    """As `troll.example`, for one of the methods of `Shapes`."""
+    writer = Shapes(random)
+    main = shape(writer)
+    declared = [f"function {name}({', '.join(p)}) = {written(body)}" for name, (p, body) in writer.functions.items()]
+    return "\n".join([written(main), *declared]), "troll", lambda: enumerated(main, writer.functions)

@@ -1,0 +1,95 @@
+"""Several pools at sizes that cannot be listed, in each language, against closed forms."""
+
+import math
+from fractions import Fraction
+
+import pytest
+from oracle.agreement import as_source
+
+import dicesql
+
+RUN = "max foreach a in 1..{0} do foreach b in a..{0} do if (a..b) drop x then 0 else b - a + 1"
+
+
+def mechanic(result, **pools):
+    rolls = "\n".join(f'{name} = {{ troll = "{pool}" }}' for name, pool in pools.items())
+    return f'[rolls]\n{rolls}\n[results]\nr = "{result}"', "mechanic"
+
+
+def run(text, language="troll"):
+    with as_source(text, language) as (source, options):
+        return dicesql.run(source, limits=dicesql.Limits(work=1_000_000_000), **options)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        ("{20d6+20d8+20d12}kh2", "notation"),
+        ("sum largest 2 {20d6, 20d8, 20d12}", "troll"),
+        mechanic("list_sum(list_reverse_sort(list_concat(a, b, c))[1:2])", a="20d6", b="20d8", c="20d12"),
+    ],
+)
+def test_two_twelves_from_mixed_dice(spelling):
+    assert run(*spelling).probability(24) == 1 - Fraction(11**20 + 20 * 11**19, 12**20)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        ("count (12d10 keep 9d10)", "troll"),
+        ("b := 9d10; sum foreach x in 12d10 do if x = b then 1 else 0", "troll"),
+        mechanic("len(list_filter(a, lambda x: list_contains(b, x)))", a="12d10", b="9d10"),
+    ],
+)
+def test_dice_whose_face_the_other_pool_shows(spelling):
+    assert run(*spelling).mean == 12 * (1 - Fraction(9, 10) ** 9)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        ("x := {9d10, 9d8, 9d6}; max foreach i in 1..10 do count i = x", "troll"),
+        ("x := {9d10, 9d8, 9d6}; max foreach i in x do count (x keep i)", "troll"),
+        mechanic("list_max([len([y FOR y IN a IF y = x]) FOR x IN a])", a="{9d10, 9d8, 9d6}"),
+    ],
+)
+def test_mixed_dice_that_all_match(spelling):
+    assert run(*spelling).probability(27) == Fraction(6, (10 * 8 * 6) ** 9)
+
+
+@pytest.mark.parametrize(
+    ("sides", "rule"),
+    [
+        (10, RUN.format(10)),
+        (12, RUN.format(12)),
+        (10, "max foreach a in x do foreach n in 1..10 do if (a..(a + n - 1)) -- x then 0 else n"),
+        (
+            8,
+            "max foreach a in 1..8 do call run(x, a)\nfunction run(x, a) = if a = x then 1 + call run(x, a + 1) else 0",
+        ),
+    ],
+)
+def test_a_run_of_every_face(sides, rule):
+    onto = sum((-1) ** k * math.comb(sides, k) * (sides - k) ** 16 for k in range(sides + 1))
+    assert run(f"x := 16d{sides}; {rule}").probability(sides) == Fraction(onto, sides**16)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        ("a := 15d6; b := 15d6; sum foreach i in 1..15 do count (min largest i a) = (min largest i b)", "troll"),
+        mechanic("len(list_filter(a, lambda x, i: x = b[i]))", a="15d6", b="15d6"),
+        ("15 - count (15d6 -- 15d6)", "troll"),
+    ],
+)
+def test_two_pools_that_are_the_same(spelling):
+    """The sum of the squares of the multinomial coefficients."""
+    squares = [1] + [0] * 15
+    for _ in range(6):
+        squares = [sum(math.comb(n, k) ** 2 * squares[n - k] for k in range(n + 1)) for n in range(16)]
+    assert run(*spelling).probability(15) == Fraction(squares[15], 6**30)
+
+
+def test_a_second_hand_is_as_good_as_a_first():
+    deal = "deck := 4#(1..13); a := deck pick 9; b := (deck -- a) pick 7; "
+    assert run(deal + "count (b keep a)").mean == 7 * (1 - Fraction(math.comb(48, 9), math.comb(51, 9)))

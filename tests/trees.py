@@ -1,0 +1,16 @@
+"""Trees for tests of the rewrites and ranges, written in Troll."""
+
+from dicesql.core.limits import Limits
+from dicesql.languages.troll.parser import parse
+from dicesql.rewrite.rewriter import Rewriter
+
+
+def rewritten(program, restructure=True):
+    """The tree, and the rewriter that made it. Without `restructure` it only loses its needless checks."""
+    tree, functions = parse(program, {}, set(), Limits())
+    rewriter = Rewriter(functions, restructure)
+    return rewriter.rewrite(tree, {}), rewriter
+
+
+def tree_of(program):
+    return rewritten(program)[0]
