@@ -1,4 +1,4 @@
-"""Time dicesql beside its peers: python benchmarks/peers.py [--other-sizes] [--only TEXT] [--runs N] [--seconds S]
+"""Time dicesql beside its peers: python benchmarks/peers.py [--other-sizes | --designs] [--only TEXT] [--runs N]
 
 Every run is a new process, so no cache is warm. The clock starts once the library is loaded: for dicesql, with
 its templates compiled and its connection open.
@@ -20,10 +20,11 @@ import time
 from pathlib import Path
 from typing import Any
 
+from designs import DESIGNS
 from shapes import HEAVY, OTHER_SIZES, Shape
 from tabulate import tabulate
 
-SHAPES = {shape.name: shape for shape in (*HEAVY, *OTHER_SIZES)}
+SHAPES = {shape.name: shape for shape in (*HEAVY, *OTHER_SIZES, *DESIGNS)}
 PEERS = ("icepool", "dyce", "dicetables")
 _PEER_MEMORY = 8 << 30
 _ONE_RUN_IS_ENOUGH = 10  # seconds
@@ -46,10 +47,11 @@ def measure(name: str, contender: str) -> None:
     library = importlib.import_module(contender)
     if contender == "dicesql":
         library.run("d2")
-        steps = importlib.import_module("dicesql.engine.steps")
-        for path in steps.SQL_FOLDER.glob("*.sql.j2"):
-            steps.template(path.name.removesuffix(".sql.j2"))
-        importlib.import_module("dicesql.languages.mechanic.lowering")
+        templates = importlib.import_module("dicesql.engine.templates")
+        for path in templates.SQL_FOLDER.rglob("*.sql.j2"):
+            templates.template(path.relative_to(templates.SQL_FOLDER).as_posix().removesuffix(".sql.j2"))
+        for front_end in ("mechanic.lowering", "troll.parser"):
+            importlib.import_module(f"dicesql.languages.{front_end}")
     else:
         resource.setrlimit(resource.RLIMIT_AS, (_PEER_MEMORY, _PEER_MEMORY))
     started = time.perf_counter()
@@ -76,6 +78,7 @@ def timed(shape: Shape, contender: str, runs: int, limit: float) -> dict[str, An
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--other-sizes", action="store_true", help="the same shapes at other sizes")
+    parser.add_argument("--designs", action="store_true", help="several pools at once, and chains")
     parser.add_argument("--only", default="", help="the rolls whose name contains this")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=60, help="for one run")
@@ -84,7 +87,8 @@ def main() -> None:
     if options.measure:
         return measure(*options.measure)
     rows, ratios = [], []
-    for shape in (shape for shape in (OTHER_SIZES if options.other_sizes else HEAVY) if options.only in shape.name):
+    chosen = DESIGNS if options.designs else OTHER_SIZES if options.other_sizes else HEAVY
+    for shape in (shape for shape in chosen if options.only in shape.name):
         results = {name: timed(shape, name, options.runs, options.seconds) for name in shape.contenders}
         finished = {name: result for name, result in results.items() if isinstance(result, dict)}
         if "dicesql" not in finished or len({result["answer"] for result in finished.values()}) > 1:

@@ -27,12 +27,12 @@ class Shape:
     below: int | None = None  # of an endless roll, only the outcomes that every contender has exactly are compared
 
 
-def _peer(name: str) -> Any:
+def peer(name: str) -> Any:
     return sys.modules[name]
 
 
 def _ours(source: str | Path, **params: int) -> Contender:
-    return lambda: _peer("dicesql").run(source, params).ways
+    return lambda: peer("dicesql").run(source, params).ways
 
 
 def sums(*terms: tuple[int, int]) -> Shape:
@@ -40,20 +40,20 @@ def sums(*terms: tuple[int, int]) -> Shape:
     source = "".join(f"{count:+}d{sides}" for count, sides in terms).removeprefix("+")
 
     def icepool() -> Any:
-        return reduce(add, [count @ _peer("icepool").d(sides) for count, sides in terms])
+        return reduce(add, [count @ peer("icepool").d(sides) for count, sides in terms])
 
     def dyce() -> Any:
-        return reduce(add, [abs(n) @ (_peer("dyce").H(s) * (1 if n > 0 else -1)) for n, s in terms])
+        return reduce(add, [abs(n) @ (peer("dyce").H(s) * (1 if n > 0 else -1)) for n, s in terms])
 
     def dicetables() -> Any:
-        tables = _peer("dicetables")
+        tables = peer("dicetables")
         table = tables.DiceTable.new()
         for count, sides in terms:
             table = table.add_die(tables.Die(sides) if count > 0 else tables.ModDie(sides, -sides - 1), abs(count))
         return table.get_dict()
 
     def flint() -> Any:
-        product = reduce(mul, [_peer("flint").fmpz_poly([1] * sides) ** abs(count) for count, sides in terms])
+        product = reduce(mul, [peer("flint").fmpz_poly([1] * sides) ** abs(count) for count, sides in terms])
         low = sum(count if count > 0 else count * sides for count, sides in terms)
         return {low + power: int(ways) for power, ways in enumerate(product.coeffs())}
 
@@ -63,7 +63,7 @@ def sums(*terms: tuple[int, int]) -> Shape:
 
 def keep(count: int, sides: int, kept: int) -> Shape:
     def dicetables() -> Any:
-        tables = _peer("dicetables")
+        tables = peer("dicetables")
         return tables.BestOfDicePool(tables.DicePool(tables.Die(sides), count), kept).get_dict()
 
     source = f"{count}d{sides}kh{kept}"
@@ -71,8 +71,8 @@ def keep(count: int, sides: int, kept: int) -> Shape:
         source,
         {
             "dicesql": _ours(source),
-            "icepool": lambda: _peer("icepool").d(sides).highest(count, kept),
-            "dyce": lambda: (count @ _peer("dyce").P(sides)).at(slice(-kept, None)),
+            "icepool": lambda: peer("icepool").d(sides).highest(count, kept),
+            "dyce": lambda: (count @ peer("dyce").P(sides)).at(slice(-kept, None)),
             "dicetables": dicetables,
         },
     )
@@ -83,8 +83,8 @@ def rank(count: int, sides: int, place: int) -> Shape:
         f"{place}th highest of {count}d{sides}",
         {
             "dicesql": _ours(f"{count}d{sides}kh{place}kl1"),
-            "icepool": lambda: _peer("icepool").d(sides).pool(count)[-place],
-            "dyce": lambda: _peer("dyce").H(sides).order_stat_for_n_at_pos(count, count - place),
+            "icepool": lambda: peer("icepool").d(sides).pool(count)[-place],
+            "dyce": lambda: peer("dyce").H(sides).order_stat_for_n_at_pos(count, count - place),
         },
     )
 
@@ -95,8 +95,8 @@ def product(count: int, sides: int) -> Shape:
         source,
         {
             "dicesql": _ours(source),
-            "icepool": lambda: reduce(mul, [_peer("icepool").d(sides)] * count),
-            "dyce": lambda: reduce(mul, [_peer("dyce").H(sides)] * count),
+            "icepool": lambda: reduce(mul, [peer("icepool").d(sides)] * count),
+            "dyce": lambda: reduce(mul, [peer("dyce").H(sides)] * count),
         },
     )
 
@@ -106,7 +106,7 @@ def largest_set(count: int, sides: int) -> Shape:
         f"largest set in {count}d{sides}",
         {
             "dicesql": _ours("matching_sets", dice=count, sides=sides),
-            "icepool": lambda: _peer("icepool").d(sides).pool(count).largest_count(),
+            "icepool": lambda: peer("icepool").d(sides).pool(count).largest_count(),
         },
     )
 
@@ -118,14 +118,14 @@ def exploding_keep(count: int, sides: int, kept: int) -> Shape:
         source,
         {
             "dicesql": _ours(source),
-            "icepool": lambda: _peer("icepool").d(sides).explode(depth=depth).highest(count, kept),
+            "icepool": lambda: peer("icepool").d(sides).explode(depth=depth).highest(count, kept),
         },
         below=sides * (depth + 1),
     )
 
 
 def _pool(faces: list[tuple[int, ...]], count: int) -> Any:
-    icepool = _peer("icepool")
+    icepool = peer("icepool")
     return count @ icepool.Die([icepool.Vector(face) for face in faces])
 
 
@@ -133,7 +133,7 @@ def oath(dice: int) -> Shape:
     def icepool() -> Any:
         attack = _pool(ATTACK, dice).map(lambda halves, skulls: (halves // 2, skulls), star=True)
         defence = _pool(DEFENCE, dice).map(lambda shields, doubles: shields << doubles, star=True)
-        return _peer("icepool").map(
+        return peer("icepool").map(
             lambda swords, shields: (swords[0] - shields, swords[1]), attack, defence, star=False
         )
 
@@ -156,10 +156,10 @@ def rounds(damage: int) -> Shape:
     program = f"function rounds(left) = if left <= 0 then 0 else 1 + call rounds(left - sum 2d6)\ncall rounds({damage})"
 
     def icepool() -> Any:
-        return (2 @ _peer("icepool").d6).time_to_sum(damage)
+        return (2 @ peer("icepool").d6).time_to_sum(damage)
 
     def dyce() -> Any:
-        dyce = _peer("dyce")
+        dyce = peer("dyce")
         hit = 2 @ dyce.H(6)
 
         @cache
