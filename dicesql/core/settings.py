@@ -24,4 +24,5 @@ class Settings:
     own_totals: bool = False  # each size of pool or die is a setting of a sweep, so they need no common total
     wide: bool = False  # values take 128 bits
     hints: bool = True  # after a refusal, take a few seconds to find a way out
-    forced: tuple[object, ...] = ()  # strategies and rewrites to use wherever they apply, whatever they cost
+    hopeful: bool = True  # a count whose estimate is past the limit may start, and is watched as it goes
+    forced: tuple[object, ...] = ()  # for tests: strategies and rewrites to use wherever they apply, whatever they cost

@@ -93,7 +93,7 @@ class Strategy(ABC):
 
     @abstractmethod
     def applies(self) -> bool:
-        """By the structure of the roll, never by its name or spelling."""
+        """By the structure of the roll, never by its name or spelling. It may run a query, where only that can tell."""
 
     def cost(self) -> Cost:
         """It need only be good enough to tell this strategy from its rivals, and to refuse the hopeless."""

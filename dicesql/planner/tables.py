@@ -60,7 +60,7 @@ class Flow:
 
     tables: tuple[Table, ...] = ()
     tests: tuple[Node, ...] = ()
-    conditional: bool = False  # inside a branch, which no roll may reach
+    conditional: bool = False  # inside a branch, which perhaps no roll reaches
     thinning: int = 1  # the tests keep about one row in this many
 
     @property

@@ -1,8 +1,7 @@
 """Take the independent rolls of a round one after the other, with a state in between.
 
 `duel(a - blow, b - claws)` has a move for each pair of rolls. As `duel(a - blow, b)` followed by `(a, b - claws)` it
-has twice the states, but only the sum of the two rolls' moves, since the ways to each state in between are added up
-first.
+has twice the states, but only the sum of the two rolls' moves, since the ways to each state in between merge.
 """
 
 from __future__ import annotations
@@ -22,9 +21,7 @@ from dicesql.core.ranges import Ranges
 from dicesql.core.tree import ZERO, Const, If, Let, Var
 from dicesql.rewrite.staging import split
 
-_WORTHWHILE = (
-    30  # moves from a state, from which their sum is enough smaller than their product to pay for the new states
-)
+_WORTHWHILE = 30  # moves from a state; with fewer, the moves that are saved do not pay for the new states
 _FLAGS = 2  # yes-or-no facts that a phase may hand to the next, such as whether the foe still stands
 _PHASE = Symbol("phase")
 Origins: TypeAlias = Mapping[Name, Names]  # for each variable in scope, the parameters that it was worked out from

@@ -40,7 +40,10 @@ def _with_each(pool: Node, change: Callable[[Node], Node], fold: Fold) -> Node:
 
 
 def fewer_fields(node: Let) -> Node | None:
-    """The same binding with a field only for each sum of fields that is read. None if that saves nothing."""
+    """The same binding with a field only for each sum of fields that is read. None if that saves nothing.
+
+    A pool of (hits, ones, stars) that is read as `hits - ones` becomes a pool of one number for each die.
+    """
     pool, name, fold = node.value, node.name, _record_fold(node.value)
     if fold is None:
         return None
@@ -72,7 +75,8 @@ def fewer_fields(node: Let) -> Node | None:
 
     narrow = Var(fresh(name, node.body.free, bound_names(node.body)))
     body = visit(node.body)
-    if name in body.free or not found or 1 < len(found) >= len(fold.parts):
+    saves_nothing = len(found) > 1 and len(found) >= len(fold.parts)
+    if name in body.free or not found or saves_nothing:
         return None
     (only, *others), parts = found, tuple(found.values())
 

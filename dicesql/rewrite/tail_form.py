@@ -30,8 +30,7 @@ def as_chain(call: t.Call, rewriter: Rewriter, env: Env) -> t.Chain | None:
     """None if the result of a recursive call is used for more than adding to.
 
     `1 + call f(x)` still counts as ending in the call: what is added on the way is carried along, by the chain's fold.
-    So does `1 - call f(y, x)`, as when two players swap sides: the next swap undoes it, so there are only two forms of
-    f.
+    So does `1 - call f(y, x)`, as when two players swap sides. The next swap undoes it, so f has only two forms.
     """
     form = _TailForm(call, rewriter, env)
     bodies: list[Node] = []
@@ -97,12 +96,22 @@ class _TailForm:
                 then = self.steps(node.then, added, mirror)
                 otherwise = self.steps(node.otherwise, added, mirror)
                 return then and otherwise and node.but(then=then, otherwise=otherwise)
-            case Apply(Op.ADD, (Const(int()) as whole, Apply(Op.NEG, (rest,)))) if (
-                mirror in (None, whole) and not added
-            ):
-                return self.steps(rest, added, None if mirror else whole)
+            case Apply() if not added and (taken := _taken_from_number(node)) and mirror in (None, taken[0]):
+                return self.steps(taken[1], added, None if mirror else taken[0])
             case Apply(op, args) if op in ASSOCIATIVE and len(recurring) == 1 < len(args):
                 if self.fold in (None, Fold(op)) and not mirror:
                     self.fold = Fold(op)
                     return self.steps(recurring[0], [*added, *[arg for arg in args if arg is not recurring[0]]], None)
         return None
+
+
+def _taken_from_number(node: Node) -> tuple[Node, Node] | None:
+    """The number and x, if `node` is a whole number less x."""
+    match node:
+        case Apply(Op.NEG, (rest,)):
+            return ZERO, rest
+        case Apply(
+            Op.ADD, (Const(int()) as whole, Apply(Op.NEG, (rest,))) | (Apply(Op.NEG, (rest,)), Const(int()) as whole)
+        ):
+            return whole, rest
+    return None

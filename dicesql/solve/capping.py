@@ -1,6 +1,9 @@
 """Exact rows of a roll without an end: cap its loops, and list the outcomes that the cap cannot have changed.
 
 `rewrite/caps.py` proves which those are. This finds a ceiling at which the rest have a chance within the tolerance.
+
+The *ceiling* is where sums are capped. An outcome's *height* is its place along the direction of the tail.
+The *edge* is the lowest height that the ceiling may have changed, and the *bar* the lowest that we do not list.
 """
 
 from __future__ import annotations
@@ -52,7 +55,7 @@ class _Axis(NamedTuple):
         return self.sign * (outcome if self.field is None else outcome.items[self.field])
 
 
-def exact_rows(context: Context, tree: Node, guess: Endless, reach: Any) -> Counted | None:
+def rows_below_cap(context: Context, tree: Node, guess: Endless, reach: Any) -> Counted | None:
     """None if no cap leaves exact rows, or if they would cost far more than lower bounds."""
     at = cache(partial(capped, tree, context.ranges))
     if not at(_FAR).sound:

@@ -10,7 +10,7 @@ from dicesql.core.errors import LimitError
 from dicesql.core.intervals import INF
 from dicesql.core.node import Node
 from dicesql.planner.context import Context, Endless
-from dicesql.solve.capping import exact_rows
+from dicesql.solve.capping import rows_below_cap
 from dicesql.solve.counted import Counted, read
 
 _FIRST_SHARE = 20  # a guess at how many loops share the tolerance
@@ -23,7 +23,7 @@ def count(context: Context, tree: Node, reach: Any = None) -> Counted:
     except Endless as endless:
         guess = endless
     try:
-        return exact_rows(context, tree, guess, reach) or _lower_bounds(context, tree)
+        return rows_below_cap(context, tree, guess, reach) or _lower_bounds(context, tree)
     except Endless:  # a loop or a call that cannot be capped
         return _lower_bounds(context, tree)
 

@@ -14,6 +14,7 @@ from dicesql.core.names import Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.tree import Const, Var
+from dicesql.engine.session import ValueOverflow
 from dicesql.planner.chains.moments import chain_moments
 from dicesql.planner.context import Context, Endless
 from dicesql.planner.rounds import Throws, throws_of
@@ -50,7 +51,9 @@ def exact_moments(context: Context, tree: Node, counted: bool = True) -> Moments
         return _Solver(context, counted).of(tree)
     except (Unknown, Endless):
         return None
-    except LimitError:
+    except LimitError as error:
+        if isinstance(error, ValueOverflow) and not context.settings.wide:
+            raise  # to be tried again with wider columns
         context.executor.session.check_time()
         return None
 
@@ -60,6 +63,11 @@ def is_sum_of_pools(tree: Node) -> bool:
     if isinstance(tree, t.Apply) and tree.op in (Op.ADD, Op.NEG, Op.MUL, Op.DIV):
         return any(map(is_sum_of_pools, tree.args))
     return isinstance(tree, t.Call) or (isinstance(tree, t.Many | t.Loop) and tree.fold == ADD)
+
+
+def _random_sum(count: Moments, term: Moments) -> Moments:
+    """Of a random number of independent terms."""
+    return Moments(count.mean * term.mean, count.mean * term.variance + count.variance * term.mean**2)
 
 
 def _mixture(cases: list[tuple[Fraction, Moments]]) -> Moments:
@@ -111,8 +119,7 @@ class _Solver:
             case t.Apply(Op.AT_LEAST | Op.NUMBER, (arg, *_)) if self._checks_pass:
                 return self.of(arg)
             case t.Many(dice, body, fold) if fold == ADD:
-                n, one = self.of(dice), self.of(body)
-                return Moments(n.mean * one.mean, n.mean * one.variance + n.variance * one.mean**2)
+                return _random_sum(self.of(dice), self.of(body))
             case t.Loop(_, fold) if fold == ADD:
                 return self._series(throws_of(self.context, node))
             case t.Call() if found := self._of_chain(node):
@@ -137,8 +144,8 @@ class _Solver:
         stops, goes = sum(throws.stop.values()), sum(throws.go.values())
         last, one = of_rows(throws.stop, throws.stop.values(), stops), of_rows(throws.go, throws.go.values(), goes or 1)
         rounds = Moments(Fraction(goes, stops), Fraction(goes * throws.total, stops**2))
-        spread = rounds.mean * one.variance + rounds.variance * one.mean**2
-        return Moments(last.mean + rounds.mean * one.mean, last.variance + spread)
+        before = _random_sum(rounds, one)
+        return Moments(last.mean + before.mean, last.variance + before.variance)
 
     def _by_recurrence(self, node: Node) -> Moments:
         """The probabilities are the coefficients of a polynomial over a known one, so a few of them fix them all."""

@@ -66,7 +66,7 @@ def _work_needed(
     """0 if the plan is within these limits, and None if that cannot be told quickly."""
     try:
         with Session(replace(limits, seconds=_TRIAL_SECONDS), alone=True) as session:
-            planner = Planner.start(session, functions, settings, restructure)
+            planner = Planner.start(session, functions, replace(settings, hopeful=False), restructure)
             planner.executor.require(planner.table(planner.rewriter.rewrite(tree, {})).step)
     except TooMuchWork as error:
         return max(error.needed, limits.work)

@@ -4,6 +4,7 @@ import re
 
 import duckdb
 import pytest
+from jinja2 import Environment, meta
 
 from dicesql.engine.query import Query
 from dicesql.engine.steps import Caption, Step
@@ -11,12 +12,20 @@ from dicesql.engine.templates import SQL_FOLDER
 from dicesql.engine.weights import BIGINT
 
 TEMPLATES = sorted(path.relative_to(SQL_FOLDER).as_posix() for path in SQL_FOLDER.rglob("*.j2"))
+GIVEN_TO_ALL = {"w", "columns", "keys", "approximate", "portable", "value_rows", "listed", "unnested"}
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_a_template_opens_with_its_contract_and_is_in_the_guide(name):
     assert (SQL_FOLDER / name).read_text(encoding="utf-8").startswith("{# ")
     assert f"({name})" in (SQL_FOLDER / "README.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_a_contract_names_all_that_its_template_is_given(name):
+    text = (SQL_FOLDER / name).read_text(encoding="utf-8")
+    given = meta.find_undeclared_variables(Environment().parse(text)) - set(re.findall(r"{%-? set (\w+)", text))
+    assert given - set(re.findall(r"\w+", text.partition("#}")[0])) <= GIVEN_TO_ALL
 
 
 def step(template, columns, /, **params):

@@ -143,3 +143,14 @@ def test_peeling_a_pool_with_more_than_128_bits_of_ways():
 def test_two_players_who_swap_sides():
     """Each wins on a 6, so the first wins 1/6 + (5/6)(1 - p) of the time."""
     assert dicesql.run("function f(n) = if d6 = 6 then 1 else 1 - call f(n)\ncall f(0)").ways == {0: 5, 1: 6}
+
+
+@pytest.mark.parametrize(("body", "other"), [("4 - call f(n)", -1), ("(- call f(n)) + 4", -1), ("0 - call f(n)", -5)])
+def test_a_result_that_is_taken_from_a_number_is_exact_however_it_is_spelt(body, other):
+    """It is 5 after an even number of calls: 1/2 + 1/8 + ... = 2/3."""
+    assert dicesql.run(f"function f(n) = if d2 = 1 then 5 else {body}\ncall f(0)").ways == {other: 1, 5: 2}
+
+
+def test_the_mean_is_exact_where_a_square_passes_64_bits():
+    """There is one round that goes on, on average."""
+    assert dicesql.run("function f(n) = if d2=1 then 0 else 3100000000 + call f(n)\ncall f(4)").mean == 3_100_000_000

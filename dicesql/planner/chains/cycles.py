@@ -65,7 +65,7 @@ class Cycles:
 
     @property
     def adding(self) -> bool:
-        """Whether some cycle adds to the result, which then has no end."""
+        """Whether some cycle adds to the result. Then it cannot be solved, but only followed round after round."""
         return any(not link.quiet and self.on_a_cycle(link) for link in self.links)
 
     def trap(self) -> int | None:

@@ -64,7 +64,8 @@ def _single(block: Block) -> Visits:
 def _eliminated(context: Context, blocks: Sequence[Block], span: Span | None) -> Solution | None:
     """The blocks go side by side in one system.
 
-    An entry has a state of its own, which leads to it; so has an exit, after it.
+    Their states are numbered from 0 to size - 1. If state i is an entry, an extra state size + i leads to it; if it is
+    an exit, it leads to an extra state -1 - i. The links that are left between the extra states are the answer.
     """
     offsets = list(accumulate((len(block.totals) for block in blocks), initial=0))
     size, bits = offsets[-1], max(block.bits for block in blocks)
@@ -118,6 +119,7 @@ def _step(
             {"prime": primes}, None, Caption("primes", "The fractions are held modulo these.")
         ).step,
         "rounds": max(schedule.values()) + 1,
+        "bits": PRIME_BITS,
         "spoilt": _SPOILT,
     }
     caption = Caption("eliminated", "Take the states out a batch at a time, passing on the ways through them.", span)

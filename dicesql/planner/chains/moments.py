@@ -53,8 +53,7 @@ def chain_moments(task: Task) -> tuple[Fraction, Fraction] | None:
     )
     depths = depths_of(routes, cycles, entries, least=False)
     rounds = max(depths.values())
-    # A roll makes at most rounds * visits moves on average, from any state, so their mean square is at most twice that
-    # squared.
+    # From any state the mean number of moves is at most rounds * visits, and the mean square twice the square of that.
     bound = 2 * math.ceil(rounds * routes.visits * (largest + 1)) ** 2
     walk = Walk(context, tripled, routes, Start(over(first), start.state, NO_NAMES, entries), rounds, depths, bound)
     sums = _signed(context, walk.ended(VALUE), bound)

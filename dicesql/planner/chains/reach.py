@@ -34,7 +34,7 @@ from dicesql.rewrite.steps import steering
 
 ONLY_CALLS_ITSELF = "this recursion can never stop: it only calls itself, with ever new arguments"
 _NARROW = 100  # states on the frontier
-_WAVES = 25  # the recursion limit over this many waves of exploring is taken for its end, as each is a query or two
+_WAVES = 25  # a chain is taken for endless after (the recursion limit / _WAVES) waves, as each is a query or two
 
 
 class Pilot(NamedTuple):
@@ -81,8 +81,8 @@ class Reach:
         return routes
 
     def widen(self) -> None:
-        used = self._limit_used()
-        if used > (2 if self.states.can_end else 1):
+        # A chain that can end is taken for endless at the limit. It may go as far again, to make its tail small enough.
+        if self._limit_used() > (2 if self.states.can_end else 1):
             how_far = f"{len(self.states.explored):,} different calls"
             how_far = f"{self._distance():,} calls in a row" if self._is_narrow else how_far
             message = f"this recursion is still going after {how_far}"
@@ -138,23 +138,30 @@ class Reach:
         return self._of_this_wave(Reach._distance, measured)
 
     def _seems_endless(self) -> bool:
+        """Whether to stop looking for the last state. A wrong yes costs a tail, but never a wrong number."""
         states = self.states
         if not states.waves:
             return False
-        steers = steering(states.chain)
-        courses = {_course(state, steers) for state in states.explored}
-        if all(_course(state, steers) in courses for state in states.frontier):  # only the other parameters are new
-            if not states.can_end:
-                raise self._too_deep(ONLY_CALLS_ITSELF)
-            unbounded = any(known.cardinality() == INF for known in states.ranges.values())
-            if unbounded and self._repeats(steers):
-                return True
+        if self._only_carries_on():
+            return True
         if not states.can_end:
             return False
-        if self._limit_used() > 1 or states.waves > self.limits.recursion / _WAVES:
-            return True
-        large = len(states.explored) > self.limits.recursion / 2
-        tolerance = self.context.settings.tolerance
+        past_the_limit = self._limit_used() > 1 or states.waves > self.limits.recursion / _WAVES
+        return past_the_limit or self._has_wandered_far_enough()
+
+    def _only_carries_on(self) -> bool:
+        """The parameters that steer go in a circle while another grows, as in `if d2=1 then n else call f(2*n)`."""
+        states, steers = self.states, steering(self.states.chain)
+        courses = {_course(state, steers) for state in states.explored}
+        if any(_course(state, steers) not in courses for state in states.frontier):
+            return False
+        if not states.can_end:
+            raise self._too_deep(ONLY_CALLS_ITSELF)
+        return any(known.cardinality() == INF for known in states.ranges.values()) and self._repeats(steers)
+
+    def _has_wandered_far_enough(self) -> bool:
+        """A random walk with no barrier on one side, whose unexplored states are already negligible."""
+        large, tolerance = len(self.states.explored) > self.limits.recursion / 2, self.context.settings.tolerance
         return large and self._has_cycles_that_spread() and self._is_covered(self._pilot(tolerance), tolerance)
 
     def _has_cycles_that_spread(self) -> bool:

@@ -14,7 +14,6 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from dicesql.core.building import apply, minus, negated
-from dicesql.core.folds import identity
 from dicesql.core.names import Name
 from dicesql.core.operators import Op
 from dicesql.core.tree import ONE, ZERO, If, Var
@@ -23,7 +22,7 @@ from dicesql.engine.steps import Caption
 from dicesql.planner.chains.cycles import Cycles, Link
 from dicesql.planner.chains.elimination import Block, Solution, solved
 from dicesql.planner.chains.moves import END, Moves
-from dicesql.planner.chains.states import blank_for
+from dicesql.planner.chains.states import nothing_yet
 from dicesql.planner.context import Context
 from dicesql.planner.relations import Relations
 from dicesql.planner.tables import Table, over
@@ -189,7 +188,7 @@ def _with_frontier_held(context: Context, leaving: Table, moves: Moves, frontier
     """A state that is not explored keeps its rolls, so that they can be told from those that ended."""
     if not frontier:
         return leaving
-    blank = identity(moves.fold) if moves.fold else blank_for(leaving.fields["value"].range)
+    blank = nothing_yet(moves.fold, leaving.fields["value"].range)
     columns: dict[Name, Sequence[Value]] = {"source": frontier, "target": frontier, "value": [blank] * len(frontier)}
     ways = [moves.totals[0]] * len(frontier)
     caption = Caption("unexplored", "These states are not followed further.")

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from dicesql.core import tree as t
 from dicesql.core.building import field_of, negated, record
 from dicesql.core.errors import DiceError
+from dicesql.core.folds import Fold, identity
 from dicesql.core.intervals import Env, Range
 from dicesql.core.names import NO_NAMES, Name, Names, Symbol, spelling
 from dicesql.core.node import Node
@@ -45,6 +46,16 @@ def blank_for(known: Range) -> Value:
     return "" if known.kind is Shape.TEXT else 0
 
 
+def nothing_yet(fold: Fold | None, results: Range) -> Value:
+    """What a roll has gathered before its first move."""
+    return identity(fold) if fold else blank_for(results)
+
+
+def next_state(chain: t.Chain) -> dict[Name, Node]:
+    """Each parameter after a MOVE."""
+    return {name: field_of(MOVE, index) for index, name in enumerate(chain.params, 2)}
+
+
 def step_as_record(chain: t.Chain, results: Range) -> Node:
     """The step as a roll that gives a MOVE. A move that stops leaves the state as it is."""
 
@@ -66,13 +77,12 @@ class States:
         self.ranges = {name: inside[name] for name in chain.params}
         self.step_range = context.ranges.step(chain, env)
         self.step = step_as_record(chain, self.step_range.result)
-        self.following = {name: field_of(MOVE, index + 2) for index, name in enumerate(chain.params)}
+        self.following = next_state(chain)
         self.explored: dict[State, None] = {}
         self.frontier = list(dict.fromkeys(entries))
         self.waves = 0
         self.can_end = False  # some state explored so far can stop, or lose part of its chance
-        # A recursive query cannot hold another, nor be written for other databases; and --depth must not look beyond
-        # it.
+        # A recursive query cannot hold another, be written for other databases, or stop at a --depth.
         settings, rolls = context.settings, [part for part in t.walk(self.step) if part.ROLLS]
         open_loop = any(roll.free and isinstance(roll, t.Call | t.Loop) for roll in rolls)
         self._looks_ahead = not (settings.portable or settings.depth or open_loop)
@@ -101,8 +111,8 @@ class States:
             {name: own._replace(range=self.ranges.get(name, own.range)) for name, own in table.fields.items()},
         )
 
-    def stepped(self, states: Table, keep: Names = NO_NAMES, hypothetical: bool = False) -> Flow:
-        return self.context.bind(Flow((states,), conditional=hypothetical), MOVE.name, self.step, keep)
+    def stepped(self, states: Table, keep: Names = NO_NAMES, conditional: bool = False) -> Flow:
+        return self.context.bind(Flow((states,), conditional=conditional), MOVE.name, self.step, keep)
 
     def widen(self) -> None:
         """Explore the frontier, and as many states beyond it as one recursive query finds.
@@ -142,7 +152,7 @@ class States:
         relations, start = self.context.relations, self.table(self.frontier)
 
         def advance(states: Table) -> Table:
-            going_on = self.stepped(states, hypothetical=True).where(negated(STOPS))
+            going_on = self.stepped(states, conditional=True).where(negated(STOPS))
             return relations.select(
                 going_on, self.following, (), Caption("next_states", "The states that follow."), like=start.fields
             )

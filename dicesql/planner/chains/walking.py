@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dicesql.core.building import apply, combine
-from dicesql.core.folds import identity
 from dicesql.core.intervals import folded, number
 from dicesql.core.names import Name, Names, Symbol, in_order
 from dicesql.core.node import Node
@@ -19,7 +18,7 @@ from dicesql.engine.steps import Caption
 from dicesql.planner.chains.cycles import Cycles
 from dicesql.planner.chains.moves import END, Moves
 from dicesql.planner.chains.routes import Routes
-from dicesql.planner.chains.states import blank_for
+from dicesql.planner.chains.states import blank_for, nothing_yet
 from dicesql.planner.context import Context
 from dicesql.planner.cost import Cost
 from dicesql.planner.relations import Relations, Size
@@ -74,10 +73,7 @@ def first_states(relations: Relations, entries: int) -> Table:
 
 
 class Walk:
-    """With `depths`, each move waits for its round.
-
-    That is the quickest, where rolls that differ in rounds can merge.
-    """
+    """With `depths`, each move waits for its round. That is quickest where rolls of different lengths can merge."""
 
     def __init__(
         self,
@@ -114,7 +110,7 @@ class Walk:
         values: dict[Name, Node] = {
             _ROUND: ZERO,
             _STATE: Var(start.state),
-            _SO_FAR: Const(identity(fold) if fold else blank_for(value.range)),
+            _SO_FAR: Const(nothing_yet(fold, value.range)),
         }
         values |= {own: Var(name) for name, own in self._earlier.items()}
         shapes = {name: field.shape for table in start.flow.tables for name, field in table.fields.items()}

@@ -18,7 +18,7 @@ from dicesql.planner.tables import Flow, Table
 
 
 class MarkovChain(Strategy):
-    name = "recursion"
+    name = "Markov chain"
     reason = "Each call ends in the next, so the arguments are the states of a Markov chain."
     nodes = (t.Chain,)
 

@@ -90,6 +90,8 @@ class FaceByFace(Closed):
         per_state = len(self.faces) * sum(self.sizes.moves) * self.sizes.weight * (work_limit.width(cost.bits) + 3)
         refusal = work_limit.refusal(work_limit.limits.work, self.span, "more than")
         refusal.needed = 2 * work_limit.time(cost)
+        if not self.context.settings.hopeful:
+            raise refusal
         return Watch(int(work_limit.limits.work / per_state / 2) + 1, refusal)
 
     def table(self) -> Table:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from dicesql.core import tree as t
 from dicesql.core.binding import substitute
-from dicesql.core.building import apply, combine, field_of, negated
-from dicesql.core.folds import identity
+from dicesql.core.building import apply, combine, negated
 from dicesql.core.intervals import INF, Env, Range, hull, number
 from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node
@@ -15,7 +14,7 @@ from dicesql.core.tree import ONE, ZERO, Const, If, Let, Var
 from dicesql.engine.columns import accumulator
 from dicesql.engine.steps import Caption
 from dicesql.planner.chains.moves import ONE_COLUMN
-from dicesql.planner.chains.states import GIVES, MOVE, STOPS, blank_for, shape_for, step_as_record
+from dicesql.planner.chains.states import GIVES, MOVE, STOPS, next_state, nothing_yet, shape_for, step_as_record
 from dicesql.planner.relations import Size
 from dicesql.planner.scope import Fields, fields_for
 from dicesql.planner.strategy import Strategy
@@ -34,7 +33,10 @@ class FollowEach(Strategy):
     nodes = (t.Chain,)
 
     def applies(self) -> bool:
-        """If some pool is still going after a few calls for each die, it is left to the Markov chain."""
+        """Only following the calls can tell, so this does the work, and `build` uses its table.
+
+        If some pool is still going after a few calls for each die, the roll is left to the Markov chain.
+        """
         task, settings = self.task, self.context.settings
         assert isinstance(task.node, t.Chain)
         self.chain = task.node
@@ -83,7 +85,7 @@ class FollowEach(Strategy):
 
     def _first_calls(self) -> Table:
         chain, fields = self.chain, self._fields()
-        so_far = identity(chain.fold) if chain.fold else blank_for(fields[VALUE].range)
+        so_far = nothing_yet(chain.fold, fields[VALUE].range)
         first: dict[Name, Node] = {_CALLS: ZERO, _DONE: ZERO, VALUE: Const(so_far)}
         first |= dict(zip(chain.params, chain.start, strict=True))
         first |= {own: Var(name) for name, own in self.given.items()}
@@ -103,7 +105,7 @@ class FollowEach(Strategy):
             flow = over(relations.select(flow, {name: line}, flow.env, caption, grouped=False))
         following: dict[Name, Node] = {_CALLS: apply(Op.ADD, Var(_CALLS), ONE), _DONE: STOPS}
         following[VALUE] = combine(chain.fold, [Var(VALUE), GIVES]) if chain.fold else GIVES
-        following |= {name: field_of(MOVE, index + 2) for index, name in enumerate(chain.params)}
+        following |= next_state(chain)
         caption = Caption("next_calls", "One call further.")
         return relations.select(flow, following, self.given.values(), caption, like=calls.fields, grouped=False)
 

@@ -1,7 +1,7 @@
 """Every collection that is made from the sources, as it looks at one face.
 
-The faces are visited in order. At each, a source has so many dice placed `before` it, so many `copies` of it, and
-so many placed `after` both. Operations on collections then act on the copies of that one face: a union adds them, a
+The faces are visited in order. At each, a source has so many dice placed `before` it and so many `copies` of it,
+and `after` is their sum. Operations on collections then act on the copies of that one face: a union adds them, a
 difference subtracts, a filter zeroes, and the best few read how many came before.
 """
 
