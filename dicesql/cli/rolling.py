@@ -18,14 +18,15 @@ def _line(outcome: Outcome, results: tuple[str, ...], story: str) -> str:
         text = " ".join(f"{name}={as_text(part)}" for name, part in zip(results, outcome, strict=True))
     else:
         text = as_text(outcome)
-    return f"{text}\t({story})" if story else text
+    dice, *rounds = story.split("\n")
+    return "\n  ".join([f"{text}\t({dice})" if dice else text, *rounds])
 
 
 @click.command("roll", cls=shared.RollCommand, epilog="Example: dicesql roll 4d6kh3 -n 6 --seed 1 --show")
 @shared.source_argument()
 @click.option("-n", type=click.IntRange(0), default=1, help="How many times to roll.")
 @click.option("--seed", metavar="S", help="The same seed gives the same rolls.")
-@click.option("--show", is_flag=True, help="List the dice thrown and dropped.")
+@click.option("--show", is_flag=True, help="List the dice thrown and dropped, and a game's rounds.")
 @shared.reading_options
 def roll_command(
     source: str,

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping
+from functools import cache
 from typing import TypeVar
 
+from dicesql.core.errors import Span
 from dicesql.core.names import NO_NAMES, Name, Names, fresh
 from dicesql.core.node import Node
 from dicesql.core.tree import (
@@ -76,10 +78,10 @@ def with_constants(node: Node, names: Iterable[Name], values: Iterable[Value]) -
 
 def definition(functions: Functions, call: Call) -> Function:
     """The function that a call runs, with the call's measures moved into its body."""
-    params, body, composition = functions[call.function]
+    function = functions[call.function]
     for measure in call.measures:
-        body = substitute(measure, {HOLE: body})
-    return Function(params, body, None if call.measures else composition)
+        function = function._replace(body=substitute(measure, {HOLE: function.body}), composition=None)
+    return function
 
 
 def callees(functions: Functions, name: Name) -> set[Name]:
@@ -93,11 +95,25 @@ def callees(functions: Functions, name: Name) -> set[Name]:
     return found
 
 
+def with_functions_renamed(tree: Node, functions: Functions, names: Mapping[Name, Name]) -> tuple[Node, Functions]:
+    @cache
+    def visit(node: Node, span: Span | None) -> Node:  # equal trees may stand in different places
+        if not node.looping:
+            return node
+        node = node.with_children([visit(child, child.span) for child in node.children])
+        return node.but(function=names.get(node.function, node.function)) if isinstance(node, Call) else node
+
+    def own(function: Function) -> Function:
+        parts = function.composition
+        composition = parts and (names.get(parts[0], parts[0]), names.get(parts[1], parts[1]))
+        return function._replace(body=visit(function.body, None), composition=composition)
+
+    return visit(tree, None) if names else tree, {names[name]: own(function) for name, function in functions.items()}
+
+
 def evaluated_once(node: Node) -> int:
     """How many of the first children are evaluated exactly once whenever the node is."""
-    if isinstance(
-        node, Apply | Call | Pick | Die | Go | Stop
-    ):  # not an Opaque, whose child may be the body of a lambda
+    if isinstance(node, Apply | Call | Pick | Die | Go | Stop):  # an Opaque's child may be the body of a lambda
         return len(node.children)
     if isinstance(node, Chain):
         return len(node.start)

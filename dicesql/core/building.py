@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dicesql.core.errors import Span
-from dicesql.core.folds import ADD, STACK, Fold, identity
+from dicesql.core.folds import ADD, LAST_TEXT, STACK, Fold, identity
 from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import ASSOCIATIVE, Op
@@ -60,6 +60,8 @@ def combine(fold: Fold, values: Sequence[Node]) -> Node:
         return values[0] if values else Const(identity(fold))
     if fold.op is Op.RECORD:
         return _combine_records(fold, values)
+    if fold == LAST_TEXT:
+        return If(apply(Op.SAME, values[-1], Const("")), combine(fold, values[:-1]), values[-1])
     if fold == STACK:
         return apply(fold.op, values[0], combine(fold, values[1:]))
     if fold.op in ASSOCIATIVE:

@@ -36,6 +36,7 @@ class Fold(NamedTuple):
 
 ADD, MAX, MIN, UNION = Fold(Op.ADD), Fold(Op.MAX), Fold(Op.MIN), Fold(Op.UNION)
 STACK = Fold(Op.ABOVE_RIGHT)
+LAST_TEXT = Fold(Op.TEXT)  # the last that is not empty; it lets a text ride beside the sums of a chain
 
 
 def record_fold(parts: Iterable[Fold]) -> Fold:
@@ -46,7 +47,7 @@ def identity(fold: Fold) -> Value:
     """What a fold makes of no values at all."""
     if fold.op is Op.RECORD:
         return Record(tuple(map(identity, fold.parts)))
-    return 0 if fold.op is Op.ADD else "" if fold == STACK else ()
+    return 0 if fold.op is Op.ADD else "" if fold in (STACK, LAST_TEXT) else ()
 
 
 def fold_values(fold: Fold, values: Sequence[Any]) -> Value:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import partial, reduce
 from typing import Any, NamedTuple, TypeAlias
 
-from dicesql.core.folds import ADD, STACK, UNION, Fold, identity
+from dicesql.core.folds import ADD, LAST_TEXT, STACK, UNION, Fold, identity, record_fold
 from dicesql.core.names import Name
 from dicesql.core.operators import COMPARISONS, SELECTIONS, STACKS, WINDOWS, Op
 from dicesql.core.shapes import Shape
@@ -276,7 +276,7 @@ def folded(fold: Fold, count: Range, each: Range) -> Range:
     if fold.parts:
         parts = each.parts or [NOTHING] * len(fold.parts)
         return record_range(folded(own, count, part) for own, part in zip(fold.parts, parts, strict=True))
-    if fold == STACK:
+    if fold in (STACK, LAST_TEXT):
         return ANY_TEXT
     if each.never:
         return of_value(identity(fold))
@@ -290,3 +290,22 @@ def folded(fold: Fold, count: Range, each: Range) -> Range:
 def capped_sum(fold: Fold, known: Range) -> Range:
     """The range of the sum that a cap applies to."""
     return known.parts[fold.parts.index(ADD)] if fold.parts else known
+
+
+def only_rises(known: Range) -> bool:
+    """A whole number with a least value, but no greatest."""
+    return bool(known.integer and known.hi == INF and known.lo > -INF)
+
+
+def adding_fold(known: Range) -> Fold | None:
+    """The fold that adds to a whole number, or to the whole numbers in a record that otherwise holds only texts."""
+    if not known.parts:
+        return ADD if known.integer else None
+    parts = [ADD if part.integer else LAST_TEXT for part in known.parts if part.integer or part == ANY_TEXT]
+    return record_fold(parts) if len(parts) == len(known.parts) and ADD in parts else None
+
+
+def fold_of_two(fold: Fold, first: Range, second: Range) -> Range:
+    if fold.parts and not (first.never or second.never):
+        return record_range(map(fold_of_two, fold.parts, first.parts, second.parts))
+    return operated(fold.op, first, second)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from dicesql.core.names import Name
+from dicesql.core.errors import Span
+from dicesql.core.names import NO_NAMES, Name, Names
 from dicesql.core.node import Node
 from dicesql.core.tree import Function
 from dicesql.core.values import Value
@@ -15,7 +16,15 @@ Param: TypeAlias = int | str  # a whole number, or the text of a roll
 RESULT = "result"
 
 
-@dataclass(frozen=True)
+class Question(NamedTuple):
+    """What is asked of a roll's results. Both conditions are SQL."""
+
+    given: str | None = None
+    only: tuple[str, ...] = ()  # the results to keep; all of them if empty
+    holds: str | None = None  # in place of the results, 1 where this is true and else 0
+
+
+@dataclass(frozen=True, eq=False)
 class Program:
     source: str
     language: str
@@ -27,5 +36,7 @@ class Program:
     title: str = ""
     order: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # labels, from worst to best
     null_example: tuple[Node, tuple[str, ...]] | None = None  # the named rolls, given that a result is NULL
-    rolls: Mapping[Name, Mapping[Value, str]] = field(default_factory=dict)  # by variable; how symbol faces read
+    rolls: Names = NO_NAMES  # the variables that hold a mechanic's rolls
+    faces: Mapping[Span | None, Mapping[Value, str]] = field(default_factory=dict)  # how symbol dice and cards read
     notes: tuple[str, ...] = ()  # how the source was read, where a user may have meant something else
+    asking: Callable[[Question], Program] | None = None  # the same source and parameters, under another question

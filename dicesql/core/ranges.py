@@ -12,6 +12,7 @@ from dicesql.core.intervals import (
     NOTHING,
     Env,
     Range,
+    fold_of_two,
     folded,
     hull,
     number,
@@ -129,7 +130,7 @@ class Ranges:
                 return record_range(StepRange(NOTHING, parts[0], record_range(parts[1:])))
             case t.Chain(fold=fold):
                 result, added, _ = _as_step(parts[-1])
-                return result if fold is None else operated(fold.op, folded(fold, number(0, INF), added), result)
+                return result if fold is None else fold_of_two(fold, folded(fold, number(0, INF), added), result)
         raise AssertionError(node)
 
     def _looped(self, loop: t.Loop, env: Env) -> Range:
@@ -217,7 +218,7 @@ def _one_call_further(functions: t.Functions, so_far: Recursion) -> Recursion:
         return results.get(function, NOTHING)
 
     for name in so_far.arguments:
-        params, body, _ = functions[name]
+        params, body, *_ = functions[name]
         result = Ranges(functions, assumed).of(body, dict(zip(params, arguments[name], strict=True)))
         results[name] = hull([results.get(name, NOTHING), result])
     return Recursion(arguments, results)

@@ -12,7 +12,7 @@ from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node as Node
 from dicesql.core.operators import CHECKS, DIVISIONS, Op
 from dicesql.core.shapes import Shape
-from dicesql.core.values import Value
+from dicesql.core.values import Record, Value
 
 FACE = Symbol("face")  # what `Keep.each` reads
 HOLE = Symbol("items")  # what a measure of a collection reads, such as those of a `Call`
@@ -107,12 +107,13 @@ class Die(Node):
 class Faces(Node):
     """A die given as its distinct values, each with its number of ways.
 
-    As the die of a Keep it may be a `deck`, from which nothing is drawn twice.
+    As the die of a Keep it may be a `deck`, from which nothing is drawn twice. `as_sets` is as for a Pick.
     """
 
     ROLLS = True
     faces: tuple[tuple[Value, int], ...]
     deck: bool = False
+    as_sets: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -175,14 +176,14 @@ class Loop(Node):
 class Call(Node):
     """A call of a declared function, with `measures` applied to its result in turn. Each reads it as HOLE.
 
-    Results of `cap` and above may be reported as `cap`.
+    Results of `cap` and above may be reported as `cap`. Records go by their first whole number.
     """
 
     ROLLS = LOOPS = True
     function: Name
     args: tuple[Node, ...]
     measures: tuple[Node, ...] = ()
-    cap: int | None = None
+    cap: int | Record | None = None
 
     def _may_fail(self) -> bool:
         return True
@@ -190,12 +191,16 @@ class Call(Node):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pick(Node):
-    """`count` of `items` without replacement, or all of them if there are fewer."""
+    """`count` of `items` without replacement, or all of them if there are fewer.
+
+    `as_sets` asks for ways that count each hand once, and not once for each order in which it can be drawn.
+    """
 
     CHILDREN = ("items", "count")
     ROLLS = True
     items: Node
     count: Node
+    as_sets: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -229,7 +234,7 @@ class Scan(Node):
 class Chain(Node):
     """A Markov chain. The first arguments start `params` off, and the last is the step that is taken from each state.
 
-    A step is a tree of Lets and Ifs that ends in Go or Stop. Results of `cap` and above may be reported as `cap`.
+    A step is a tree of Lets and Ifs that ends in Go or Stop. `cap` is as for a Call.
     If it was made of `functions`, each with its number of parameters, the first param says which one is running.
     """
 
@@ -237,7 +242,7 @@ class Chain(Node):
     params: tuple[Name, ...]
     args: tuple[Node, ...]
     fold: Fold | None = None  # combines what each Go adds with the result; None if they add nothing
-    cap: int | None = None
+    cap: int | Record | None = None
     functions: tuple[tuple[Name, int], ...] = ()
 
     @property
@@ -272,11 +277,15 @@ class Stop(Node):
 
 
 class Function(NamedTuple):
-    """`composition` names a one- and a two-argument function that build this one up, element by element."""
+    """`composition` names a one- and a two-argument function that build this one up, element by element.
+
+    One that plays a round of a game has `states`: the user's names for its first parameters.
+    """
 
     params: tuple[Name, ...]
     body: Node
     composition: tuple[Name, Name] | None = None
+    states: tuple[str, ...] | None = None
 
 
 Functions: TypeAlias = Mapping[Name, Function]

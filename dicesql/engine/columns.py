@@ -174,4 +174,4 @@ def accumulator(fold: Fold, each: Shapes) -> Shapes:
         return tuple(accumulator(part, shape) for part, shape in zip(fold.parts, parts, strict=True))
     if fold.op is Op.ADD:
         return Shape.INT if each is Shape.NEVER else stored(each)
-    return {Op.MAX: Shape.OPT, Op.MIN: Shape.OPT, STACK.op: Shape.TEXT}.get(fold.op, Shape.LIST)
+    return {Op.MAX: Shape.OPT, Op.MIN: Shape.OPT, STACK.op: Shape.TEXT, Op.TEXT: Shape.TEXT}.get(fold.op, Shape.LIST)

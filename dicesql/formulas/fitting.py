@@ -106,7 +106,7 @@ def check(
         for claim, grid, only in trials:
             key = repr((grid, only))
             if key not in counted:
-                counted[key] = _count(session, replace(request, only=only or request.only), found, grid)
+                counted[key] = _count(session, replace(request, only=(only,) if only else request.only), found, grid)
             session.activity = "testing the claim"
             verdicts.append(judge(claim, counted[key], session.check_time))
     excused = bool(params) and any(verdict.tested for verdict in verdicts)  # a claim may be about other settings

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Container, Iterable, Sized
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -13,9 +13,10 @@ from dicesql.core.errors import DiceError, Span, nearest, shorten
 from dicesql.core.limits import LARGEST, Limits, too_large
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
-from dicesql.core.program import Param
+from dicesql.core.program import Param, Question
 from dicesql.core.tree import Apply
 from dicesql.core.values import exact
+from dicesql.languages.library import Arguments, Library, Wanted, shown
 
 _WHOLE = re.compile(r"\s*([+\-−–]?)\s*([0-9]+)(?:\.0*)?\s*")
 _DECIMAL = r"[0-9]{1,40}(?:\.[0-9]{1,40})?"
@@ -34,12 +35,19 @@ class Input:
     name: str
     text: str
     origin: str  # what an error calls the text, if it came from a file
-    params: Mapping[str, Param]
-    limits: Limits
+    params: Arguments
+    library: Library
     service: SqlService
-    given: str | None
-    only: str | None
+    question: Question
     is_guessed: bool  # no language was named
+    wanted: Wanted = None
+
+    @property
+    def limits(self) -> Limits:
+        return self.library.limits
+
+    def shown_params(self, used: Container[str]) -> dict[str, Param]:
+        return {name: shown(value) for name, value in self.params.items() if name in used}
 
 
 def as_param(name: str, value: object) -> Param:
@@ -95,6 +103,8 @@ class SqlService(Protocol):
     def type_of(self, query: str) -> str: ...
 
     def syntax_of(self, query: str) -> str: ...
+
+    def check_time(self) -> None: ...
 
 
 def open_terms(node: Node) -> tuple[Node, ...]:

@@ -5,15 +5,20 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from dicesql import catalogue
 from dicesql.core import tree as t
 from dicesql.core.errors import DiceError, LimitError, nearest, shorten, unknown
 from dicesql.core.limits import Limits
-from dicesql.core.program import RESULT, Program
+from dicesql.core.program import Program, Question
 from dicesql.languages.files import read_text
+from dicesql.languages.library import Argument, Arguments, Library, Wanted
+from dicesql.languages.notation.parameters import written_in_a_file
+from dicesql.languages.notation.pasted import holds_a_call
 from dicesql.languages.reading import Input, Parameter, SqlService, as_param, check_size, unused
 from dicesql.languages.table import BY_ENDING, BY_NAME, MECHANIC, NOTATION, TABLE, Language
 
@@ -35,6 +40,8 @@ class Source:
     language: Language
     origin: str = ""
     is_guessed: bool = False
+    file: Path | None = None  # beside which the files that it names are looked for
+    parts: dict[str, object] = field(default_factory=dict)  # parameters that are filled already
 
     @property
     def mechanic(self) -> Mechanic | None:
@@ -44,7 +51,7 @@ class Source:
 
     def parameters(self) -> list[Parameter]:
         try:
-            return self.language.parameters(self.text, self.origin)
+            return [own for own in self.language.parameters(self.text, self.origin) if own.name not in self.parts]
         except DiceError:
             in_notation = NOTATION.parameters(self.text, self.origin)
             if self.is_guessed and self.language.is_expression and in_notation:
@@ -54,30 +61,45 @@ class Source:
     def parameter_names(self) -> list[str]:
         return [parameter.name for parameter in self.parameters()]
 
-    def read(
-        self,
-        params: Mapping[str, object],
-        limits: Limits,
-        service: SqlService,
-        given: str | None = None,
-        only: str | None = None,
+    def read(self, params: Mapping[str, object], limits: Limits, service: SqlService, question: Question) -> Program:
+        """As the user asked for it, with all the functions of the rolls that it calls."""
+        library = Library(partial(_read_callee, service), tuple(BY_ENDING), limits)
+        arguments = {
+            str(name): _argument(str(name), value, library) for name, value in {**params, **self.parts}.items()
+        }
+        for text in (question.given, question.holds):
+            check_size(text or "", limits)
+        program = self.read_in(library, arguments, service, question)
+        params_shown = {name: value for name, value in program.params.items() if name not in self.parts}
+        return replace(
+            program, params=params_shown, functions={**library.functions, **program.functions}, faces=library.faces
+        )
+
+    def read_in(
+        self, library: Library, params: Arguments, service: SqlService, question: Question, wanted: Wanted = None
     ) -> Program:
-        values = {str(name): as_param(str(name), value) for name, value in params.items()}
-        for text in (given, *values.values()):
-            check_size(text if isinstance(text, str) else "", limits)
-        source = Input(self.name, self.text, self.origin, values, limits, service, given, only, self.is_guessed)
+        library = library.inside(self.file) if self.file else library
+        source = Input(self.name, self.text, self.origin, params, library, service, question, self.is_guessed, wanted)
         if not self.language.is_expression:
             return self.language.read(source)
-        if only is not None and only.lower() != RESULT:
-            raise unknown("result", only, [RESULT])
-        program = self._guess(source) if self.is_guessed else self.language.read(source)
-        for name in values.keys() - program.params.keys():
-            raise unused(name, self.parameter_names())
-        if given is None:
-            return program
-        from dicesql.languages.mechanic.lowering import conditioned
+        if question == Question():
+            return self._expression(source)
+        from dicesql.languages.mechanic.results import narrowed, wanted_by
 
-        return conditioned(program, given, limits, service)
+        program = self._expression(replace(source, wanted=wanted_by(question, library, service)))
+        if (question.given, question.holds, [name.lower() for name in question.only]) == (
+            None,
+            None,
+            [*program.results],
+        ):
+            return program
+        return narrowed(program, question, library, service)
+
+    def _expression(self, source: Input) -> Program:
+        program = self._guess(source) if self.is_guessed else self.language.read(source)
+        for name in source.params.keys() - program.params.keys():
+            raise unused(name, self.parameter_names())
+        return program
 
     def _guess(self, source: Input) -> Program:
         try:
@@ -88,9 +110,32 @@ class Source:
         return self.language.read(source)
 
 
+class Cell(NamedTuple):
+    """A parameter's value that stands in a file."""
+
+    text: str
+    file: Path
+
+
+def _argument(name: str, value: object, library: Library) -> Argument:
+    if isinstance(value, Program):
+        return library.adopted(value)
+    if isinstance(value, Cell):
+        inside = library.inside(value.file)
+        return written_in_a_file(name, _argument(name, value.text, library), f"the column '{shorten(name)}'", inside)
+    param = as_param(name, value)
+    check_size(param if isinstance(param, str) else "", library.limits)
+    return param
+
+
+def _read_callee(service: SqlService, name: str | Path, args: Arguments, library: Library, wanted: Wanted) -> Program:
+    service.check_time()
+    return find(name, None, library.limits).read_in(library, args, service, Question(), wanted)
+
+
 def _reconsidered(error: DiceError, source: Input) -> DiceError:
     """Text that is not notation may be a mistyped name, or in another language without looking like it."""
-    if isinstance(error, LimitError):
+    if isinstance(error, LimitError) or holds_a_call(source.text):
         return error
     text, names = source.text, catalogue.names()
     near_a_name = text.replace(" ", "_") in names if _STARTS_WITH_DICE.match(text) else nearest(text, names, 0.8)
@@ -127,7 +172,8 @@ def find(source: str | os.PathLike[str], language: str | None, limits: Limits) -
     text = read_text(name, limits) if is_file else name
     check_size(text, limits)
     origin = "standard input" if name == "-" else name if is_file else ""
+    file = Path(name).expanduser() if is_file else None
     if stated := by_ending or BY_NAME.get(language or ""):
-        return Source(name, text, stated, origin)
+        return Source(name, text, stated, origin, file=file)
     recognised = next((known for known in TABLE if known.recognises(text)), NOTATION)
-    return Source(name, text, recognised, origin, is_guessed=True)
+    return Source(name, text, recognised, origin, is_guessed=True, file=file)

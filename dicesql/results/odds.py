@@ -44,6 +44,7 @@ class Odds:
     side: Side | None
     floor: Any  # for a tail above: no unlisted outcome is lower; for one below, higher
     moments: tuple[Fraction, Fraction] | None  # of a roll without an end, if they are known exactly
+    moments_of: Callable[[int], tuple[Fraction, Fraction] | None]  # the same, for one of several results
     deeper: Callable[[Any], Odds]  # the same roll, listed as far as this outcome
     mean_powers: Callable[[int], Sequence[float]]  # for the result at this index, a bound on each mean of |result|^k
 
@@ -99,8 +100,8 @@ class Odds:
         }
 
     def _summary(self, index: int, values: Sequence[Any]) -> Summary:
-        if self.moments:
-            return Summary(*self.moments, exact=not self.approximate)
+        if moments := self.moments_of(index) if self.results[1:] and self.cut_off else self.moments:
+            return Summary(*moments, exact=not self.approximate)
         if self.cut_off:
             tail = float(self.tail) + (_ROUNDING if self.approximate else 0)
             return from_listed_rows(values, self.counts, tail, self.mean_powers(index))

@@ -29,11 +29,13 @@ from dicesql.core.intervals import (
     NOTHING,
     Env,
     Range,
+    adding_fold,
     capped_sum,
     folded,
     hull,
     meet,
     number,
+    only_rises,
     operated,
     record_range,
 )
@@ -42,6 +44,7 @@ from dicesql.core.node import Node
 from dicesql.core.operators import DIVISIONS, Op
 from dicesql.core.ranges import Ranges
 from dicesql.core.tree import FACE, Let, Var
+from dicesql.core.values import Record, Value
 
 
 class Capped(NamedTuple):
@@ -109,12 +112,13 @@ class _Capping:
 
     def _source(self, node: t.Loop | t.Call, whole: Range) -> tuple[Node, Range]:
         """Cap a loop or a call. One that cannot be capped is taken as exact, and the planner says if it is not."""
-        fold = node.fold if isinstance(node, t.Loop) else ADD
-        if not fold.sums or whole.never or not _only_rises(capped_sum(fold, whole)):
+        fold = node.fold if isinstance(node, t.Loop) else adding_fold(whole)
+        if fold is None or not fold.sums or whole.never or not only_rises(capped_sum(fold, whole)):
             return node, NOTHING
         cap = max(self.ceiling, capped_sum(fold, whole).lo)
-        tree = node.but(fold=fold.capped(cap)) if isinstance(node, t.Loop) else node.but(cap=cap)
-        return tree, _at_least(fold, whole, cap)
+        differs = _at_least(fold, whole, cap)
+        tree = node.but(fold=fold.capped(cap)) if isinstance(node, t.Loop) else node.but(cap=_stand_in(differs))
+        return tree, differs
 
     def _through(self, node: Node, parts: Sequence[Range], index: int, differs: Range, whole: Range) -> Range:
         """Where `node` may differ, on the sequences where its child at `index` does. `whole` is always true."""
@@ -150,8 +154,11 @@ def _unless_fixed(known: Range) -> Range:
     return NOTHING if known.fixed else known
 
 
-def _only_rises(known: Range) -> bool:
-    return bool(known.integer and known.hi == INF and known.lo > -INF)
+def _stand_in(known: Range) -> Value:
+    """A value in a range of whole numbers and texts: the least, where there is one."""
+    if known.parts:
+        return Record(tuple(map(_stand_in, known.parts)))
+    return int(known.lo if known.lo > -INF else min(known.hi, 0)) if known.integer else ""
 
 
 def _verdict_agrees(round: Range) -> bool:
@@ -182,7 +189,7 @@ def _pool_capped_too(pool: t.Many | t.Keep, differs: Range, whole: Range) -> tup
     if not pool.fold.sums or differs.never or whole.kind != differs.kind:
         return pool, differs
     sums = capped_sum(pool.fold, differs)
-    if not _only_rises(sums):
+    if not only_rises(sums):
         return pool, differs
     return pool.but(fold=pool.fold.capped(sums.lo)), _at_least(pool.fold, whole, sums.lo)
 

@@ -106,7 +106,7 @@ class Simplifier:
             case t.Each():
                 return pushdown.push_each(node, range_of)
             case t.Pick(Const(tuple(cards)), Const(int(hand))) if 1 < hand < len(cards):
-                deck = t.Faces(tuple(Counter(cards).items()), True)
+                deck = t.Faces(tuple(Counter(cards).items()), True, node.as_sets)
                 return t.Keep(node.count, deck, ZERO, node.count, Var(FACE), span=node.span)
         return None
 
@@ -114,7 +114,7 @@ class Simplifier:
         """The body of a function that is not recursive."""
         if self._recursive(call.function):
             return None
-        params, body, _ = definition(self.ranges.functions, call)
+        params, body, *_ = definition(self.ranges.functions, call)
         names = [fresh(param, call.free, frozenset(params) - {param}) for param in params]
         body = substitute(body, dict(zip(params, map(Var, names), strict=True)))
         return let_all(zip(names, call.args, strict=True), body)

@@ -45,9 +45,10 @@ def as_chain(call: t.Call, rewriter: Rewriter, env: Env) -> t.Chain | None:
     chain = t.Chain(
         (RUNNING, *form.params), (*start, switch(RUNNING, steps, 1)), form.fold, call.cap, functions, span=call.span
     )
-    if form.fold in (MAX, MIN) and rewriter.ranges.step(chain, env).result.most > 1:
+    results = rewriter.ranges.step(chain, env).result
+    if form.fold in (MAX, MIN) and results.most > 1:
         return None  # a call that stops at once would give its whole collection, and not the best of it
-    return with_counters_folded(chain, rewriter.ranges.inside(chain, env))
+    return with_counters_folded(chain, rewriter.ranges.inside(chain, env), results)
 
 
 class _TailForm:
@@ -67,7 +68,7 @@ class _TailForm:
 
     def body_of(self, callee: _Callee) -> Node:
         """Rewritten, and reading the shared parameters."""
-        params, body, _ = definition(self._rewriter.functions, t.Call(callee.function, (), callee.measures))
+        params, body, *_ = definition(self._rewriter.functions, t.Call(callee.function, (), callee.measures))
         known = self._arguments.get(callee.function, [Range() for _ in params])
         body = substitute(body, dict(zip(params, map(Var, self.params), strict=False)))
         return self._rewriter.rewrite(body, dict(zip(self.params, known, strict=False)))

@@ -55,6 +55,7 @@ def _unlisted(roll: Program, request: Request, moments: Moments) -> Odds:
         side=None,
         floor=None,
         moments=moments,
+        moments_of=_never,
         deeper=_never,
         mean_powers=_never,
     )

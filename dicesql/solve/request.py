@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from numbers import Real
 from typing import Any, TypeAlias, TypedDict
 
 from dicesql.core.errors import DiceError, shorten, unknown
 from dicesql.core.limits import Limits
-from dicesql.core.program import Program
+from dicesql.core.program import Program, Question
 from dicesql.core.settings import Method, Settings
 from dicesql.engine.lengths import may_build_long_values
 from dicesql.engine.session import Session
@@ -29,7 +29,7 @@ class Options(TypedDict, total=False):
 
     lang: str | None
     given: str | None
-    only: str | None
+    only: str | Sequence[str] | None
     tolerance: float
     depth: int | None
     method: str
@@ -49,7 +49,7 @@ class Request:
 
     lang: str | None
     given: str | None
-    only: str | None
+    only: tuple[str, ...]
     settings: Settings
     limits: Limits
     wanted: Wanted = Wanted.TABLE
@@ -63,9 +63,18 @@ class Request:
             for name, times in Counter(str(name).lower() for name in params or {}).items():
                 if times > 1:
                     raise DiceError(f"the parameter '{shorten(name)}' is given twice", hint="give it once")
-        roll = source.read(params or {}, self.limits, session, self.given, self.only)
-        session.budget.checks_lengths |= may_build_long_values(roll.tree)
-        return roll
+        return self._read(session, source, dict(params or {}), Question(self.given, self.only))
+
+    def _read(self, session: Session, source: sources.Source, params: Params, question: Question) -> Program:
+        @with_room_to_recurse
+        def asking(other: Question) -> Program:
+            with Session(self.limits) as own:
+                return self._read(own, source, params, other._replace(given=self.given))
+
+        roll = source.read(params, self.limits, session, question)
+        trees = [roll.tree, *[function.body for function in roll.functions.values()]]
+        session.budget.checks_lengths |= any(map(may_build_long_values, trees))
+        return replace(roll, asking=asking)
 
 
 def request_for(options: Options) -> Request:
@@ -84,6 +93,12 @@ def request_for(options: Options) -> Request:
     if approximate and tolerance < 1e-13:
         raise DiceError("floating point cannot measure a tail below 1e-13", hint="leave out --float, or --tolerance")
     settings = Settings(float(tolerance), depth, Method(method), approximate)
-    return Request(
-        options.get("lang"), options.get("given"), options.get("only"), settings, options.get("limits") or Limits()
-    )
+    only = _names_in(options.get("only"))
+    return Request(options.get("lang"), options.get("given"), only, settings, options.get("limits") or Limits())
+
+
+def _names_in(only: str | Sequence[str] | None) -> tuple[str, ...]:
+    """Of "a,b" or ["a", "b"]."""
+    texts = [] if only is None else [only] if isinstance(only, str) else only
+    names = [name.strip() for text in texts for name in str(text).split(",")]
+    return tuple({name.lower(): name for name in names}.values())

@@ -6,6 +6,7 @@ import random
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import accumulate, count
 from typing import Any
 
@@ -20,7 +21,7 @@ from dicesql.core.operators import WINDOWS, Op, operate
 from dicesql.core.program import Program
 from dicesql.core.settings import Settings
 from dicesql.core.texts import text_of
-from dicesql.core.values import Record, Value, collection, elements
+from dicesql.core.values import Value, collection, elements
 from dicesql.engine.columns import leaves, read_values
 from dicesql.engine.expressions.scalars import Scalars
 from dicesql.engine.session import Session
@@ -29,11 +30,17 @@ from dicesql.solve.counted import Counted
 from dicesql.solve.counting import count as count_tree
 
 _THROW = 400  # one random throw in Python takes as long as this many rows in DuckDB
+_LONG_GAME = 1_000  # rounds of a game or a loop, after which we make sure that it can end
 Env = Mapping[Name, Value]
 
 
 def _closed(node: Node, env: Env) -> Node:
     return substitute(node, {name: t.Const(env[name]) for name in node.free})
+
+
+def _ending_in_record(round: Node) -> Node:
+    """A game's round, giving the next state in place of its call."""
+    return round.but(body=_ending_in_record(round.body)) if isinstance(round, t.Let) else record(*round.children)
 
 
 class Roller:
@@ -44,7 +51,7 @@ class Roller:
         self._story: list[tuple[str, list[str]]] = []
         self._depth = 0
         self._odds: dict[Node, tuple[Sequence[Value], list[int]] | None] = {}
-        self._checked: set[Node] = set()
+        self._checked: set[Node | Name] = set()
         self._from_sql: dict[Node, Value] = {}
 
     def afford(self, throws: int, span: Span | None) -> None:
@@ -55,7 +62,10 @@ class Roller:
         self._story = []
         self.session.check_time()
         value = self.value(self.roll.tree, {})
-        return value, "; ".join(f"{label}: {' '.join(shown)}" if shown else label for label, shown in self._story)
+        return value, self._told(0).replace("; \n", "\n")
+
+    def _told(self, first: int) -> str:
+        return "; ".join(f"{label}: {' '.join(shown)}" if shown else label for label, shown in self._story[first:])
 
     def _tell(self, label: str, *values: Value) -> None:
         if self.shown and values:
@@ -93,13 +103,13 @@ class Roller:
             case t.Faces(faces):
                 bounds = list(accumulate(ways for _, ways in faces))
                 shown = faces[bisect_right(bounds, self.chance.randrange(bounds[-1]))][0]
-                if isinstance(shown, Record):
-                    self._tell("", self.roll.rolls[self._named][shown])
+                if node.span in self.roll.faces:
+                    self._tell("", self.roll.faces[node.span][shown])
                 else:
                     self._tell(shorten(node.span.quoted, 24).lstrip("0123456789") if node.span else "die", shown)
                 return shown
             case t.Let(name, value, body):
-                outer, self._named = self._named, name if name in self.roll.rolls else self._named
+                outer, self._named = self._named, self._named or (name if name in self.roll.rolls else "")
                 bound, self._named = self.value(value, env), outer
                 return self.value(body, {**env, name: bound})
             case t.If(test, then, otherwise):
@@ -122,13 +132,16 @@ class Roller:
             case t.Pick(items, size):
                 deck = elements(self.value(items, env))
                 hand = self.chance.sample(deck, min(self.value(size, env), len(deck)))
-                self._tell("picked", *hand)
+                words = self.roll.faces.get(node.span)
+                self._tell(*(["", *map(words.__getitem__, hand)] if words else ["picked", *hand]))
                 return collection(hand)
             case t.Until() | t.Loop():
                 return self._looped(node, env)
         assert isinstance(node, t.Call), node  # Keep and Scan are only made by the planner
-        params, body, _ = self.functions[node.function]
+        params, body, _, states = self.functions[node.function]
         args = {name: self.value(arg, env) for name, arg in zip(params, node.args, strict=True)}
+        if states is not None:
+            return self._played(node, args)
         if self._depth >= self.limits.recursion / 4:
             raise self.limits.exceeded(
                 "recursion", f"this recursion is still going after {self._depth:,} calls", node.span
@@ -137,6 +150,38 @@ class Roller:
         result: Value = self.value(body, args)
         self._depth -= 1
         return result
+
+    def _played(self, call: t.Call, state: Env) -> Value:
+        """A game, round after round. Its body is `if until then result else (rolls; call)`."""
+        params, body, _, names = self.functions[call.function]
+        assert isinstance(body, t.If) and names is not None
+        round = _ending_in_record(body.otherwise)
+        for rounds in count(1):
+            if self.value(body.test, state):
+                break
+            if rounds == _LONG_GAME:
+                self._check_that_it_ends(call.but(args=tuple(map(t.Const, state.values()))))
+            self._check_rounds(rounds, call)
+            begun = len(self._story)
+            state = dict(zip(params, self.value(round, state).items, strict=True))
+            if self.shown and not self._named:
+                now = [f"{name}={text_of(state[param])}" for name, param in zip(names, params, strict=False)]
+                self._story[begun:] = [(f"\nround {rounds}", [self._told(begun), "->", *now])]
+        result: Value = self.value(body.then, state)
+        return result
+
+    def _check_that_it_ends(self, game: t.Call) -> None:
+        """Counting raises if the game can never end. If it is too large to count, it may just be long."""
+        if game.function not in self._checked:
+            self._checked.add(game.function)
+            with suppress(LimitError):
+                self._counted(game)
+
+    def _check_rounds(self, rounds: int, node: Node) -> None:
+        if rounds > self.limits.recursion * 20:
+            message = f"this is still being rolled again after {rounds:,} tries, 20 times the recursion limit"
+            raise self.limits.exceeded("recursion", message, node.span)
+        self.session.check_time()
 
     def _looped(self, node: t.Until | t.Loop, env: Env) -> Value:
         values = []
@@ -147,15 +192,12 @@ class Roller:
                 break
             if isinstance(node, t.Until) and self.shown:
                 self._story.append(("rolled again", []))
-            if rounds == 1000:
+            if rounds == _LONG_GAME:
                 closed = _closed(node, env)
                 self._check_that_it_stops(closed)
                 if isinstance(node, t.Until) and (rare := self._from_its_odds(closed)) is not None:
                     return rare
-            if rounds > self.limits.recursion * 20:
-                message = f"this is still being rolled again after {rounds:,} tries, 20 times the recursion limit"
-                raise self.limits.exceeded("recursion", message, node.span)
-            self.session.check_time()
+            self._check_rounds(rounds, node)
         return fold_values(node.fold, values) if isinstance(node, t.Loop) else value
 
     def _counted(self, closed: Node) -> Counted:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import partial
 from typing import Any, Unpack
 
 from dicesql.core.errors import DiceError, NullResult, nearest, shorten
 from dicesql.core.limits import Limits
 from dicesql.core.node import Node
-from dicesql.core.program import Program
+from dicesql.core.program import Program, Question
 from dicesql.core.settings import Settings
 from dicesql.core.shapes import Shape
 from dicesql.engine.columns import Records
@@ -88,6 +89,7 @@ def distribution_of(counted: Counted, roll: Program, request: Request, moments: 
         counted.side,
         counted.floor,
         moments,
+        partial(_moments_of, roll, request),
         Deepening(counted.side, listed_to),
         partial(_mean_powers, roll, request.limits),
     )
@@ -106,6 +108,21 @@ def _in_order(counted: Counted, roll: Program) -> tuple[list[Any], list[int]]:
     keys = [tuple(map(sort_key, o, orders)) if joint else sort_key(o, orders[0]) for o in outcomes]
     rows = sorted(range(len(keys)), key=keys.__getitem__)
     return [outcomes[row] for row in rows], [counted.ways[row] for row in rows]
+
+
+def _moments_of(roll: Program, request: Request, result: int) -> tuple[Fraction, Fraction] | None:
+    """One of several results is read again by itself, which may leave a roll whose structure gives them."""
+    from dicesql.solve.moments import exact_moments
+
+    if roll.asking is None or request.settings.depth or request.settings.approximate:
+        return None
+    with Session(request.limits) as session:
+        alone = roll.asking(Question(only=(roll.results[result],)))
+
+        def use(planner: Planner) -> tuple[Fraction, Fraction] | None:
+            return exact_moments(planner, planner.rewriter.rewrite(alone.tree, {}))
+
+        return with_planner(session, alone.tree, alone.functions, request.settings, use)
 
 
 def _mean_powers(roll: Program, limits: Limits, result: int) -> Sequence[float]:

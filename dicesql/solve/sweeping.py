@@ -108,7 +108,7 @@ def _parameter_names(source: Source) -> list[str]:
 def _requests(sources: Sequence[Source], request: Request) -> list[Request]:
     """Among several sources, --only chooses from those that have several results."""
     joint = [bool(source.mechanic and len(source.mechanic.results) > 1) for source in sources]
-    return [request if several or not any(joint) else replace(request, only=None) for several in joint]
+    return [request if several or not any(joint) else replace(request, only=()) for several in joint]
 
 
 @with_room_to_recurse

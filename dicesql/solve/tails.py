@@ -175,7 +175,7 @@ class _Sizes:
         raise _TooHard
 
     def _of_body(self, call: t.Call) -> Powers:
-        params, body, _ = self._functions[call.function]
+        params, body, *_ = self._functions[call.function]
         return self.of(substitute(body, dict(zip(params, call.args, strict=True))), _NO_VARIABLES)
 
     def _guesses_hold(self, headroom: float) -> bool:
@@ -285,7 +285,7 @@ class _Sizes:
             return self._guesses.setdefault(call, powers.at_most(1))
         if call.function in self._entered:
             return UNBOUNDED
-        params, body, _ = self._functions[call.function]
+        params, body, *_ = self._functions[call.function]
         args = dict(zip(params, call.args, strict=True))
         ranges = {name: self._ranges.of(arg, scope.ranges) for name, arg in args.items()}
         unbounded = {name: self.of(arg, scope) for name, arg in args.items() if _largest(ranges[name]) == math.inf}

@@ -12,6 +12,7 @@ from oracle.plain_duckdb import Table, pools
 
 import dicesql
 from dicesql.core.limits import Limits
+from dicesql.core.program import Question
 from dicesql.core.tree import Opaque, walk
 from dicesql.engine.session import Session
 from dicesql.languages import sources
@@ -36,7 +37,7 @@ def assert_agrees(table, sql):
 
 def has_opaque(source):
     with Session() as session:
-        program = sources.find(source, None, Limits()).read({}, Limits(), session)
+        program = sources.find(source, None, Limits()).read({}, Limits(), session, Question())
     return any(isinstance(node, Opaque) for node in walk(program.tree))
 
 

@@ -1,24 +1,26 @@
-"""Collects a mechanic's bindings in order, and knows what each name stands for."""
+"""Collects a mechanic's bindings in order, and wraps them around its results."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from dicesql.core import ranges
 from dicesql.core import tree as t
-from dicesql.core.building import apply, let_all
-from dicesql.core.errors import DiceError, Span, unknown
-from dicesql.core.intervals import Range
-from dicesql.core.limits import Limits
+from dicesql.core.building import apply, field_of, let_all
+from dicesql.core.errors import DiceError, Span
+from dicesql.core.intervals import Env, Range
 from dicesql.core.names import Name, Symbol, fresh
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.shapes import Shape
 from dicesql.core.tree import ONE, ZERO, Const, Var
-from dicesql.core.values import Value
-from dicesql.languages.mechanic import typed
+from dicesql.languages.library import Library
+from dicesql.languages.mechanic import syntax, typed
 from dicesql.languages.mechanic.expressions import lowered
+from dicesql.languages.mechanic.names import Named, meaning_of
+from dicesql.languages.mechanic.parsing import parsed
 from dicesql.languages.mechanic.service import DuckDB
 from dicesql.languages.mechanic.typed import Typed, blank, choice
 from dicesql.languages.reading import SqlService, check_nesting
@@ -26,57 +28,64 @@ from dicesql.languages.reading import SqlService, check_nesting
 _ACCEPTED = Var(Symbol("accepted"))
 
 
-class Builder:
-    """`names` is what SQL may read, by lower-case name."""
+class Binding(NamedTuple):
+    name: Name
+    node: Node
+    kind: Shape
 
-    def __init__(self, limits: Limits, functions: Mapping[Name, t.Function], service: SqlService) -> None:
-        self.limits = limits
+
+def needed_by(body: Node, bindings: Sequence[Binding]) -> Node:
+    """`body` inside just those bindings that it reads."""
+    for name, node, _ in reversed(bindings):
+        body = t.Let(name, node, body) if name in body.free else body
+    return body
+
+
+class Builder:
+    def __init__(self, library: Library, service: SqlService, env: Env | None = None) -> None:
+        """`env` has the variables that are bound outside, if they are more than the library's."""
+        self.library, self.service, self.limits = library, service, library.limits
         self._duckdb = DuckDB(service)
-        self.functions = dict(functions)
-        self.ranges = ranges.Ranges(self.functions)
-        self.env: dict[Name, Range] = {}
-        self.bindings: list[tuple[Name, Node, Shape]] = []
-        self.names: dict[str, Typed] = {}
-        self.symbols: dict[str, dict[str, Typed]] = {}
-        self.rolled_params: dict[str, Node] = {}
-        self.rolls: dict[Name, dict[Value, str]] = {}
+        self.ranges = ranges.Ranges(library.functions)
+        self.env: dict[Name, Range] = dict(library.env if env is None else env)
+        self.bindings: list[Binding] = []
+        self.notes: list[str] = []
+        self.rolls: set[Name] = set()  # the variables that hold the file's named rolls
 
     def bind(self, name: Name, node: Node, kind: Shape) -> Var:
         check_nesting(len(self.bindings) + node.depth // 2, self.limits, node.span)
         name = fresh(name, self.env)
         self.env[name] = self.ranges.of(node, self.env)
-        self.bindings.append((name, node, kind))
+        self.bindings.append(Binding(name, node, kind))
         return Var(name)
 
     def roll(self, name: str, node: Node) -> Typed:
-        known = self.ranges.of(node, self.env)
-        kinds = {
-            Shape.INT: Shape.INT if known.single else Shape.LIST,
-            Shape.FRAC: Shape.FRAC,
-            Shape.TEXT: Shape.TEXT,
-        }
-        kind = Shape.INT if known.kind == Shape.NEVER else kinds.get(known.kind, Shape.ANY)
+        kind = self.kind_of(node)
         return Typed(self.bind(name, node, kind), kind, pool=kind == Shape.LIST)
 
-    def resolve(self, parts: Sequence[str], span: Span) -> Typed:
-        name = parts[0].lower()
-        if name in self.symbols and (len(parts) > 1 or name not in self.names):
-            symbols = self.symbols[name]
-            if len(parts) != 2:
-                raise DiceError(
-                    f"say which symbol of '{name}' you mean", span, f"as in {name}.{next(iter(symbols), 'hits')}"
-                )
-            if parts[1].lower() not in symbols:
-                raise unknown("symbol", parts[1], symbols, span)
-            return symbols[parts[1].lower()]
-        if len(parts) == 1 and name in self.names:
-            return self.names[name]
-        if len(parts) == 1 and name in self.rolled_params:
-            return self.roll(name, self.rolled_params[name])
-        raise unknown("name", ".".join(parts), [*self.names, *self.symbols, *self.rolled_params], span)
+    def kind_of(self, node: Node) -> Shape:
+        known = self.ranges.of(node, self.env)
+        if known.kind in (Shape.INT, Shape.NEVER):
+            return Shape.LIST if known.kind is Shape.INT and not known.single else Shape.INT
+        return known.kind if known.kind in (Shape.FRAC, Shape.TEXT) else Shape.ANY
 
-    def expression(self, sql: Span) -> Typed:
-        return lowered(sql, self.resolve, self._duckdb)
+    def results_of(self, name: str, node: Node, results: Sequence[str]) -> dict[str, Typed]:
+        """Roll once a tree that gives a record if it has several results."""
+        whole = self.roll(name, node)
+        if not results[1:]:
+            return {results[0]: whole}
+        fields = {result: field_of(whole.node, index) for index, result in enumerate(results)}
+        return {key: Typed(own, self.kind_of(own), pool=self.kind_of(own) == Shape.LIST) for key, own in fields.items()}
+
+    def uses(self, sql: Span) -> Sequence[syntax.Name]:
+        return parsed(sql, self._duckdb).names
+
+    def expression(self, sql: Span, names: Mapping[str, Named]) -> Typed:
+        def resolve(use: syntax.Name) -> Typed:
+            found = meaning_of(use, names)
+            return found if isinstance(found, Typed) else self.roll(use.parts[0].lower(), found)
+
+        return lowered(sql, resolve, self._duckdb)
 
     def line(self, name: str, value: Typed) -> Typed:
         """Bind a value so that it is worked out once. No column can hold a RAW one, which is written at each use."""
@@ -86,8 +95,8 @@ class Builder:
         bound = self.bind(name, choice(null, blank(value.kind), value.node), value.kind)
         return replace(value, node=bound, null=null, raw=None)
 
-    def condition(self, sql: Span) -> Node:
-        test = self.expression(sql)
+    def condition(self, sql: Span, names: Mapping[str, Named]) -> Node:
+        test = self.expression(sql, names)
         if test.kind not in typed.NUMBERS:
             raise DiceError("a condition must be true or false", sql)
         return test.holds

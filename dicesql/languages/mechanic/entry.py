@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 
-from dicesql.core.errors import unknown
 from dicesql.core.program import Program
-from dicesql.languages.reading import Input, Parameter, unused
+from dicesql.languages.reading import Input, Parameter
 
 _SECTION = re.compile(r"(?m)^[^\S\n]*\[(?:rolls|results)\][^\S\n]*(?:#|$)")
 
@@ -25,10 +24,4 @@ def read(source: Input) -> Program:
     from dicesql.languages.mechanic.file import read_mechanic
     from dicesql.languages.mechanic.lowering import lower
 
-    mechanic = read_mechanic(source.text, source.origin)
-    spellings = {name.lower(): name for name in mechanic.params}
-    for name in source.params:
-        if name.lower() not in spellings:
-            raise unknown("parameter", name, mechanic.params) if spellings else unused(name, [])
-    params = mechanic.params | {spellings[name.lower()]: value for name, value in source.params.items()}
-    return lower(mechanic, source.name, params, source.given, source.only, source.limits, source.service)
+    return lower(read_mechanic(source.text, source.origin), source)

@@ -39,7 +39,7 @@ from dicesql.languages.mechanic.syntax import (
 )
 from dicesql.languages.mechanic.typed import NOTHING, NotInTree, Typed, as_whole, either, folded, literal, written_size
 
-Resolve = Callable[[Sequence[str], Span], Typed]
+Resolve = Callable[[Name], Typed]
 Scope = Mapping[str, Parameter]  # the parameters of the lambdas around a part, by the user's names
 _MOST_NODES = 200_000
 _COMPARING = (*COMPARISONS, "IS DISTINCT FROM", "IS NOT DISTINCT FROM", "BETWEEN", "IN", "nullif")
@@ -53,7 +53,7 @@ _FLOATING = frozenset(
 def lowered(whole: Span, resolve: Resolve, duckdb: DuckDB) -> Typed:
     """`resolve` is asked once for each use of a name, since answering may roll a die."""
     expression = parsed(whole, duckdb)
-    return _lowered(expression, tuple([resolve(name.parts, name.span) for name in expression.names]), duckdb)
+    return _lowered(expression, tuple(map(resolve, expression.names)), duckdb)
 
 
 @lru_cache(maxsize=1024)

@@ -7,37 +7,56 @@ import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
-from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from dicesql.core.errors import DiceError, Span, shorten, unknown
+from dicesql.core.errors import DiceError, Span, nearest, unknown
 from dicesql.core.program import Param
 from dicesql.languages.files import SMART_QUOTE_HINT, SMART_QUOTES
+from dicesql.languages.mechanic.faces import Card, Face, cards_of, faces_of
+from dicesql.languages.mechanic.keys import Keys
 from dicesql.languages.reading import as_param
 
 FORMAT = 1  # a file may say `format = 1`; one from a later version is refused instead of misread
 CLAIM_KEYS = ("ways", "probability", "at_least", "mean", "where", "about", "params", "only")
-_KEYS = ("title", "about", "format", "given", "params", "dice", "rolls", "let", "results", "order", "claims")
-_NAME = re.compile(r"[^\W\d]\w*")
-Face = dict[str, Fraction]
-PLAIN_FACE = ""  # the symbol of a die whose faces are just numbers
+ROUNDS = "rounds"  # in a game, the number of rounds finished
+_SECTIONS = ("params", "dice", "decks", "state", "rolls", "let", "next", "results")
+_KEYS = ("title", "about", "kind", "format", "given", "until", *_SECTIONS, "order", "claims")
+_ROLLS = ({"troll"}, {"die"}, {"die", "count"}, {"deck"}, {"deck", "count"})
+
+
+class Game(NamedTuple):
+    """All of it is SQL."""
+
+    start: dict[str, str]
+    next: dict[str, str]
+    until: str
 
 
 @dataclass(frozen=True)
 class Mechanic:
-    origin: str
-    text: str
+    keys: Keys
     title: str
     about: str
+    kind: str  # its group in the catalogue
     params: dict[str, Param]
     dice: dict[str, list[Face]]
-    rolls: dict[str, dict[str, Any]]  # each has one of the keys notation, troll and die
+    decks: dict[str, list[Card]]
+    rolls: dict[str, dict[str, str]]  # each has one of the keys notation, troll, die and deck
     lets: dict[str, str]
     results: dict[str, str]
     given: str | None
+    game: Game | None
     order: dict[str, tuple[str, ...]]
     claims: list[dict[str, Any]]
+
+    @property
+    def origin(self) -> str:
+        return self.keys.origin
+
+    def span(self, text: str, section: str, key: str = "") -> Span:
+        """All of one value, for an error to point into. A key above the sections is its own `section`."""
+        return Span(text, 0, len(text), f"{self.origin}, [{section}] {key}" if key else f"{self.origin}, {section}")
 
 
 @lru_cache(maxsize=128)
@@ -46,7 +65,7 @@ def read_mechanic(text: str, origin: str) -> Mechanic:
         data = tomllib.loads(text, parse_float=Decimal)
     except ValueError as error:
         raise _syntax_error(str(error), text, origin) from None
-    return _Checker(text, origin).mechanic(data)
+    return _mechanic(Keys(text, origin), data)
 
 
 def _syntax_error(message: str, text: str, origin: str) -> DiceError:
@@ -66,137 +85,101 @@ def _syntax_error(message: str, text: str, origin: str) -> DiceError:
     return DiceError(f"this is not valid TOML: {message.split(' (at ')[0].lower()}", span, hint)
 
 
-class _Checker:
-    def __init__(self, text: str, origin: str) -> None:
-        self.text, self.origin = text, origin
+def _mechanic(keys: Keys, data: dict[str, Any]) -> Mechanic:
+    if data.get("format", FORMAT) != FORMAT:
+        raise keys.error("format", f"this file is not in format {FORMAT}", "a newer dicesql may read it")
+    keys.table(data, "the file", _KEYS)
+    params, dice, decks, state, rolls, lets, _, results = (keys.named(data, section) for section in _SECTIONS)
+    game = _game(keys, data)
+    for section, table in (("rolls", rolls), ("results", results)):
+        if not table:
+            hint = "see one with: dicesql show advantage"
+            raise keys.error(section, f"a mechanic needs a [{section}] section", hint)
+    _check_placed(keys, data, "given", ("state", "rolls", "next", "results"))
+    for names in ([params], [results], [state, rolls, lets]):
+        keys.distinct(*names)
+    order = keys.table(data.get("order", {}), "order", results)
+    return Mechanic(
+        keys=keys,
+        title=keys.string(data.get("title", ""), "title", False),
+        about=" ".join(keys.string(data.get("about", ""), "about", False).split()),
+        kind=keys.string(data.get("kind", ""), "kind", False),
+        params={name: _default(keys, name, value) for name, value in params.items()},
+        dice={name: faces_of(keys, name, die) for name, die in dice.items()},
+        decks={name: cards_of(keys, name, deck) for name, deck in decks.items()},
+        rolls={name: _roll(keys, name, roll, {"die": dice, "deck": decks}) for name, roll in rolls.items()},
+        lets=keys.strings(lets),
+        results=keys.strings(results),
+        given=keys.string(data["given"], "given") if "given" in data else None,
+        game=game,
+        order={name: _labels(keys, name, labels) for name, labels in order.items()},
+        claims=_claims(keys, data.get("claims", [])),
+    )
 
-    def place(self, key: str) -> Span | None:
-        found = re.search(rf"(?m)(?:^|[\[.{{,])[ \t\"']*({re.escape(key)})[\"']?\s*[=\].]", self.text)
-        return Span(self.text, *found.span(1), self.origin) if found else None
 
-    def error(self, key: str, message: str, hint: str = "") -> DiceError:
-        span = self.place(key)
-        return DiceError(message if span else f"{self.origin}: {message}", span, hint)
+def _check_placed(keys: Keys, data: dict[str, Any], key: str, sections: Iterable[str]) -> None:
+    """In TOML, a key below a heading belongs to that section."""
+    for section in sections:
+        inner = data.get(section, {})
+        tables = inner.values() if section in ("dice", "decks") else inner if isinstance(inner, list) else [inner]
+        if any(isinstance(table, dict) and key in table for table in tables):
+            raise keys.error(key, f"'{key}' is inside [{section}]", "move it above the first [section]")
 
-    def table(self, value: Any, key: str, allowed: Iterable[str] | None = None) -> dict[str, Any]:
-        if not isinstance(value, dict):
-            raise self.error(key, f"'{key}' must be a table of keys and values")
-        for name in value:
-            if allowed is not None and name not in allowed:
-                raise unknown("key", name, allowed, self.place(name))
-        return value
 
-    def named(self, data: dict[str, Any], section: str) -> dict[str, Any]:
-        table = self.table(data.get(section, {}), section)
-        for name in table:
-            if not _NAME.fullmatch(name):
-                raise self.error(
-                    name, f"'{shorten(name)}' is not a name", "use letters, digits and _, starting with a letter"
-                )
-        return table
+def _game(keys: Keys, data: dict[str, Any]) -> Game | None:
+    if data.keys().isdisjoint(("state", "next", "until")):
+        return None
+    if "until" not in data:
+        _check_placed(keys, data, "until", (*_SECTIONS, "order", "claims"))
+        hint = 'put a line such as until = "hp <= 0" above the first [section]'
+        raise keys.error("state" if "state" in data else "next", "this game does not say when it ends", hint)
+    state, following = data.get("state", {}), data.get("next", {})
+    if not state:
+        hint = "add [state], with what is carried from round to round, and [next], with how each round changes it"
+        raise keys.error("until", "a game needs a [state] section", hint)
+    for section in ("params", "state", "rolls", "let", "next"):
+        for name in (name for name in data.get(section, {}) if name.lower() == ROUNDS):
+            message = f"in a game, '{ROUNDS}' is the number of rounds finished"
+            raise keys.error(name, message, "it counts itself; for something else, choose another name", section)
+    spellings = {name.lower(): name for name in state}
+    for name in following:
+        if name.lower() not in spellings and name != "given":
+            hint = nearest(name, state) or "give it a first value under [state], or move it to [let]"
+            raise keys.error(name, f"'{name}' is under [next], but not under [state]", hint, "next")
+    keys.distinct(following)
+    moves = {spellings.get(name.lower(), name): sql for name, sql in keys.strings(following).items()}
+    return Game(keys.strings(state), moves, keys.string(data["until"], "until"))
 
-    def string(self, value: Any, key: str, numbers: bool = True) -> str:
-        if numbers and isinstance(value, int | Decimal):
-            return str(as_param(key, value))
-        if not isinstance(value, str):
-            raise self.error(key, f"'{key}' must be a text in quotes")
-        return value
 
-    def distinct(self, *sections: dict[str, Any]) -> None:
-        seen: set[str] = set()
-        for name in (name for section in sections for name in section):
-            if name.lower() in seen:
-                raise self.error(name, f"the name '{name}' is used twice", "SQL ignores case; choose another name")
-            seen.add(name.lower())
+def _default(keys: Keys, name: str, value: Any) -> Param:
+    if not isinstance(value, int | Decimal | str):
+        raise keys.error(name, f"the parameter '{name}' needs one number or roll", f"to sweep it, use -p {name}=1,2,3")
+    return as_param(name, value)
 
-    def mechanic(self, data: dict[str, Any]) -> Mechanic:
-        if data.get("format", FORMAT) != FORMAT:
-            raise self.error("format", f"this file is not in format {FORMAT}", "a newer dicesql may read it")
-        self.table(data, "the file", _KEYS)
-        params, dice, rolls, lets, results = (
-            self.named(data, s) for s in ("params", "dice", "rolls", "let", "results")
-        )
-        for section, table in (("rolls", rolls), ("results", results)):
-            if not table:
-                raise self.error(
-                    section, f"a mechanic needs a [{section}] section", "see one with: dicesql show advantage"
-                )
-            if "given" in table:
-                raise self.error("given", f"'given' is inside [{section}]", "move it above the first [section]")
-        self.distinct(params)
-        self.distinct(results)
-        self.distinct(rolls, lets)
-        return Mechanic(
-            self.origin,
-            self.text,
-            self.string(data.get("title", ""), "title", False),
-            " ".join(self.string(data.get("about", ""), "about", False).split()),
-            {name: self.default(name, value) for name, value in params.items()},
-            {name: self.faces(name, die) for name, die in dice.items()},
-            {name: self.roll(name, roll, dice) for name, roll in rolls.items()},
-            {name: self.string(sql, name) for name, sql in lets.items()},
-            {name: self.string(sql, name) for name, sql in results.items()},
-            self.string(data["given"], "given") if "given" in data else None,
-            {
-                name: self.labels(name, labels)
-                for name, labels in self.table(data.get("order", {}), "order", results).items()
-            },
-            self.claims(data.get("claims", [])),
-        )
 
-    def default(self, name: str, value: Any) -> Param:
-        if not isinstance(value, int | Decimal | str):
-            raise self.error(
-                name, f"the parameter '{name}' needs one number or roll", f"to sweep it, use -p {name}=1,2,3"
-            )
-        return as_param(name, value)
+def _roll(keys: Keys, name: str, roll: Any, declared: dict[str, dict[str, Any]]) -> dict[str, str]:
+    if not isinstance(roll, dict):
+        return {"notation": keys.string(roll, name)}
+    keys.table(roll, name, ("troll", "die", "deck", "count"))
+    if roll.keys() not in _ROLLS:
+        raise keys.error(name, f"the roll '{name}' needs either troll, or die and count, or deck and count")
+    checked = {key: keys.string(value, key, key == "count") for key, value in roll.items()}
+    for kind, known in declared.items():
+        if kind in checked and checked[kind] not in known:
+            raise unknown(kind, checked[kind], known, keys.place(name, "rolls"))
+    return checked
 
-    def faces(self, name: str, die: Any) -> list[Face]:
-        faces = self.table(die, name, ("faces",)).get("faces")
-        example = "as in faces = [{}, { hits = 1 }, { hits = 2 }]"
-        if not isinstance(faces, list) or not faces:
-            raise self.error(name, f"the die '{name}' needs a list of faces", example)
-        if not any(isinstance(face, dict) for face in faces):
-            faces = [{PLAIN_FACE: face} for face in faces]
-        for face in faces:
-            for symbol, amount in face.items() if isinstance(face, dict) else [(name, None)]:
-                if (
-                    not isinstance(amount, int | Decimal)
-                    or not Decimal(amount).is_finite()
-                    or abs(Decimal(amount).adjusted()) > 38
-                ):
-                    raise self.error(
-                        symbol or name, f"each face of '{name}' must give a number for each symbol", example
-                    )
-        self.distinct({symbol: None for face in faces for symbol in face})
-        return [{symbol: Fraction(amount) for symbol, amount in face.items()} for face in faces]
 
-    def roll(self, name: str, roll: Any, dice: dict[str, Any]) -> dict[str, Any]:
-        if not isinstance(roll, dict):
-            return {"notation": self.string(roll, name)}
-        self.table(roll, name, ("troll", "die", "count"))
-        if roll.keys() not in ({"troll"}, {"die"}, {"die", "count"}):
-            raise self.error(name, f"the roll '{name}' needs either troll, or die and count")
-        checked = {key: self.string(value, key, key == "count") for key, value in roll.items()}
-        if "die" in checked and checked["die"] not in dice:
-            raise unknown("die", checked["die"], dice, self.place(name))
-        return checked
+def _labels(keys: Keys, name: str, labels: Any) -> tuple[str, ...]:
+    if not isinstance(labels, list) or not all(isinstance(x, str) for x in labels) or len(set(labels)) < len(labels):
+        raise keys.error("order", f"the order of '{name}' must list each label once", f'as in {name} = ["miss", "hit"]')
+    return tuple(labels)
 
-    def labels(self, name: str, labels: Any) -> tuple[str, ...]:
-        if (
-            not isinstance(labels, list)
-            or not all(isinstance(x, str) for x in labels)
-            or len(set(labels)) < len(labels)
-        ):
-            raise self.error(
-                "order", f"the order of '{name}' must list each label once", f'as in {name} = ["miss", "hit"]'
-            )
-        return tuple(labels)
 
-    def claims(self, claims: Any) -> list[dict[str, Any]]:
-        if not isinstance(claims, list):
-            raise self.error("claims", "each claim needs its own [[claims]] heading, with double brackets")
-        for claim in claims:
-            for key, value in self.table(claim, "claims", CLAIM_KEYS).items():
-                claim[key] = self.table(value, key) if key == "params" else self.string(value, key)
-        return claims
+def _claims(keys: Keys, claims: Any) -> list[dict[str, Any]]:
+    if not isinstance(claims, list):
+        raise keys.error("claims", "each claim needs its own [[claims]] heading, with double brackets")
+    for claim in claims:
+        for key, value in keys.table(claim, "claims", CLAIM_KEYS).items():
+            claim[key] = keys.table(value, key) if key == "params" else keys.string(value, key)
+    return claims

@@ -162,6 +162,8 @@ class _Reader:
         name = name.lower()
         if node["distinct"] or node["filter"] or node["order_bys"]["orders"] or node["export_state"]:
             raise not_one_expression(self.place(node))
+        if name == "each" and not receiver:
+            return self._listed(node, bound)
         if re.match(r"\w", name):
             check_function(name, self.place(node))
         elif name not in OPERATORS:
@@ -170,6 +172,13 @@ class _Reader:
         args += [self._argument(argument["expression"], bound) for argument in node["arguments"]]
         keywords = tuple(argument["name"] for argument in node["arguments"] if argument["name"])
         return _as_filter_and_transform(Call(name, tuple(args), keywords))
+
+    def _listed(self, node: Json, bound: frozenset[str]) -> Syntax:
+        match [argument["expression"] for argument in node["arguments"]]:
+            case [{"class": "COLUMN_REF", "column_names": parts} as inner] if parts[0].lower() not in bound:
+                self.names.append(Name(tuple(parts), inner["query_location"], self.place(inner), listed=True))
+                return self.names[-1]
+        raise DiceError("each takes one symbol of a hand or of a pool", self.place(node), "as in each(hand.rank)")
 
     def _argument(self, node: Json, bound: frozenset[str]) -> Syntax:
         if node["class"] != "LAMBDA":

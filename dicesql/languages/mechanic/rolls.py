@@ -1,140 +1,96 @@
-"""A mechanic's parameters and rolls, bound to their names."""
+"""Bind one line of [rolls]."""
 
 from __future__ import annotations
 
-import math
-from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from fractions import Fraction
-from functools import lru_cache
 
-from dicesql.core import tree as t
-from dicesql.core.building import apply, checked, field_of
-from dicesql.core.errors import DiceError, Span
-from dicesql.core.folds import ADD, Fold
-from dicesql.core.limits import LARGEST, Limits
+from dicesql.core.building import checked
+from dicesql.core.errors import Span
 from dicesql.core.node import Node
-from dicesql.core.operators import Op
-from dicesql.core.program import Param
 from dicesql.core.shapes import Shape
-from dicesql.core.tree import Const, Var
-from dicesql.core.values import Record, exact
-from dicesql.languages.mechanic import typed
+from dicesql.core.tree import ZERO, Const
+from dicesql.languages.library import Argument, Arguments
 from dicesql.languages.mechanic.builder import Builder
-from dicesql.languages.mechanic.file import PLAIN_FACE, Mechanic
-from dicesql.languages.mechanic.typed import Typed, number
-from dicesql.languages.notation import parser as notation
+from dicesql.languages.mechanic.decks import Deck
+from dicesql.languages.mechanic.file import Mechanic
+from dicesql.languages.mechanic.names import Named
+from dicesql.languages.mechanic.parameters import is_label
+from dicesql.languages.mechanic.symbols import listed_pool, summed_pool
+from dicesql.languages.mechanic.typed import Typed
+from dicesql.languages.mechanic.uses import Use
+from dicesql.languages.notation.calls import as_number
+from dicesql.languages.notation.parameters import as_whole_numbers, names_a_roll, parse_once, roll_of_parameter
 from dicesql.languages.troll import parser as troll
 
-Usable = dict[str, Param | Var]  # what a roll may read: the parameters, and the rolls above it
 
+class Rolls:
+    """`uses` has all that the file reads of each roll, by its lower-case name."""
 
-@lru_cache(maxsize=1024)
-def _parsed(text: str, params: tuple[tuple[str, Param | Var], ...], limits: Limits, origin: str) -> Node:
-    """Most rolls are the same in every setting of a sweep."""
-    return notation.parse(text, "notation", dict(params), set(), limits, origin)[0]
+    def __init__(self, builder: Builder, mechanic: Mechanic, uses: Mapping[str, Sequence[Use]]) -> None:
+        self._builder, self._mechanic, self._uses = builder, mechanic, uses
+        self._decks: dict[str, Deck] = {}
 
+    def bind(self, name: str, arguments: Arguments) -> Named:
+        spec = self._mechanic.rolls[name]
+        if "notation" in spec:
+            return self._notation(name, arguments)
+        if "troll" in spec:
+            return self._troll(name, arguments)
+        builder, span = self._builder, self._mechanic.span(name, "rolls", name)
+        what = "dice" if "die" in spec else "cards"
+        count = self._count(self._mechanic.span(spec.get("count", "1"), "rolls", name), what, arguments)
+        if "deck" in spec:
+            return self._deck(spec["deck"], arguments).deal(name, count, span)
+        if any(use.listed for use in self._uses[name.lower()]):
+            return listed_pool(builder, name, self._mechanic.dice[spec["die"]], self._symbols_read(name), count, span)
+        return summed_pool(builder, name, self._mechanic.dice[spec["die"]], count, span)
 
-def bind_parameters(builder: Builder, mechanic: Mechanic, params: Mapping[str, Param]) -> Usable:
-    """Make the parameters known to SQL, and return those that a roll may use."""
-    usable: Usable = dict(params)
-    for name, value in params.items():
-        if not isinstance(value, str):
-            builder.names[name.lower()] = number(value)
-        elif _is_label(mechanic.params[name]):
-            builder.names[name.lower()] = Typed(Const(value), Shape.TEXT)
-        else:
-            builder.rolled_params[name.lower()] = _rolled_parameter(name, value, builder.limits)
-    return usable
+    def _symbols_read(self, *rolls: str) -> frozenset[str]:
+        return frozenset(use.symbol for name in rolls for use in self._uses[name.lower()])
 
+    def _notation(self, name: str, arguments: Arguments) -> Named:
+        builder, text = self._builder, self._mechanic.span(self._mechanic.rolls[name]["notation"], "rolls", name)
+        roll = parse_once(text, arguments, builder.library, builder.env, self._symbols_read(name))
+        builder.notes += roll.notes
+        results = {key.lower(): value for key, value in self._bound(name, roll.node, roll.results).items()}
+        value = None if roll.results[1:] else results[roll.results[0].lower()]
+        return Named(value, results if roll.is_call else {})
 
-def _is_label(default: Param) -> bool:
-    """A parameter whose default is a word is a text in SQL. `dF` is a roll."""
-    return isinstance(default, str) and default.replace(" ", "").replace("_", "").isalpha() and default.lower() != "df"
+    def _bound(self, name: str, node: Node, results: Sequence[str]) -> dict[str, Typed]:
+        found = self._builder.results_of(name, node, results)
+        self._builder.rolls.add(self._builder.bindings[-1].name)
+        return found
 
+    def _troll(self, name: str, arguments: Arguments) -> Named:
+        builder, text = self._builder, self._mechanic.span(self._mechanic.rolls[name]["troll"], "rolls", name)
+        read = {parameter.name for parameter in troll.parameters_in(text.text, text.origin)}
+        known = {key: self._for_troll(key, value) if key in read else ZERO for key, value in arguments.items()}
+        node, functions = troll.parse(text.text, known, set(), builder.limits, text.origin, f"{name}.")
+        (value,) = self._bound(name, builder.library.with_functions(node, functions), [name]).values()
+        return Named(replace(value, pool=True) if value.kind == Shape.INT else value)
 
-def _rolled_parameter(name: str, text: str, limits: Limits) -> Node:
-    """Read as notation reads `@name`, not as a roll of its own, in which `1/2` would round down."""
-    name = name if name.isascii() else "value"  # notation's names are ASCII
-    return _parsed(f"@{name}", ((name, text),), limits, "")
+    def _for_troll(self, name: str, value: Argument) -> Node:
+        library = self._builder.library
+        if isinstance(value, int) or (
+            isinstance(value, str) and is_label(self._mechanic.params[name]) and not names_a_roll(value, library)
+        ):
+            return Const(value)
+        return as_whole_numbers(name, roll_of_parameter(name, value, library), library, self._builder.env)
 
+    def _count(self, text: Span, what: str, arguments: Arguments) -> Node:
+        builder = self._builder
+        roll = parse_once(text, arguments, builder.library, builder.env)
+        count = as_number(roll, builder.ranges.of(roll.node, builder.env), text)
+        return checked(count, 0, f"the number of {what} must be a whole number, and not negative", text)
 
-def bind_roll(builder: Builder, mechanic: Mechanic, name: str, usable: Usable) -> list[tuple[str, Node]]:
-    """Bind one roll, which later rolls may then use like a parameter. Returns how to show what it rolled."""
-    spec, origin = mechanic.rolls[name], f"{mechanic.origin}, [rolls] {name}"
-    builder.names.pop(name.lower(), None)
-    if "troll" in spec:
-        known = {key: _for_troll(builder, key, value) for key, value in usable.items()}
-        node, functions = troll.parse(spec["troll"], known, set(), builder.limits, origin, f"{name}.")
-        builder.functions |= functions
-    elif "notation" in spec:
-        node = _from_notation(builder, spec["notation"], usable, origin)
-    else:
-        count = _number_of_dice(builder, spec.get("count", "1"), usable, origin)
-        symbols = _symbol_pool(builder, name, mechanic.dice[spec["die"]], count, Span(name, 0, len(name), origin))
-        if PLAIN_FACE not in symbols:
-            builder.symbols[name.lower()] = symbols
-            return [(f"{name}.{symbol}", value.node) for symbol, value in symbols.items()]
-        node = symbols[PLAIN_FACE].node
-    value = builder.roll(name, node)
-    builder.names[name.lower()] = replace(value, pool=True) if "troll" in spec and value.kind == Shape.INT else value
-    assert isinstance(value.node, Var)
-    builder.rolls[value.node.name] = {}
-    if value.kind in typed.NUMBERS or "troll" in spec:
-        usable[name] = value.node
-    return [(name, value.node)]
+    def _deck(self, name: str, arguments: Arguments) -> Deck:
+        mechanic = self._mechanic
+        if name not in self._decks:
+            hands = [hand for hand, spec in mechanic.rolls.items() if spec.get("deck") == name]
 
+            def copies(text: str) -> Node:
+                return self._count(mechanic.span(text, f"decks.{name}", "copies"), "copies", arguments)
 
-def _from_notation(builder: Builder, text: str, usable: Usable, origin: str) -> Node:
-    """A roll that reads only parameters is parsed once for each of their values."""
-    plain = text.lower().replace("@{", "@")
-    read = tuple((key, value) for key, value in usable.items() if f"@{key.lower()}" in plain)
-    if text.count("@") == len(read) and not any(isinstance(value, Var) for _, value in read):
-        with suppress(DiceError):  # the full parse has the better hint
-            return _parsed(text, read, builder.limits, origin)
-    return notation.parse(text, "notation", usable, set(), builder.limits, origin, builder.env)[0]
-
-
-def _number_of_dice(builder: Builder, text: str, usable: Usable, origin: str) -> Node:
-    message = "the number of dice must be a whole number, and not negative"
-    return checked(_from_notation(builder, text, usable, origin), 0, message, Span(text, 0, len(text), origin))
-
-
-def _for_troll(builder: Builder, name: str, value: Param | Var) -> Node:
-    node = value if isinstance(value, Var) else builder.rolled_params.get(name.lower()) or Const(value)
-    if builder.ranges.of(node, builder.env).kind != Shape.FRAC:
-        return node
-    return checked(node, -LARGEST, f"Troll has whole numbers only, but '{name}' can be a fraction", None)
-
-
-def _symbol_pool(
-    builder: Builder, name: str, faces: list[dict[str, Fraction]], count: Node, span: Span
-) -> dict[str, Typed]:
-    """Half symbols are counted in halves, so that the pool adds whole numbers."""
-    symbols = list(dict.fromkeys(symbol for face in faces for symbol in face)) or ["nothing"]
-    units = [math.lcm(*[face[symbol].denominator for face in faces if symbol in face]) for symbol in symbols]
-    records = [
-        Record(tuple(exact(face.get(s, 0) * unit) for s, unit in zip(symbols, units, strict=True))) for face in faces
-    ]
-    node = t.Many(
-        count,
-        t.Faces(tuple(Counter(records).items()), span=span),
-        Fold(Op.RECORD, parts=(ADD,) * len(symbols)),
-        span=span,
-    )
-    pool, found = builder.bind(name, node, Shape.ANY), {}
-    builder.rolls[pool.name] = {record: _face_in_words(face) for record, face in zip(records, faces, strict=True)}
-    for index, (symbol, unit) in enumerate(zip(symbols, units, strict=True)):
-        amount = field_of(pool, index)
-        found[symbol.lower()] = (
-            Typed(amount, Shape.INT) if unit == 1 else Typed(apply(Op.DIV, amount, Const(unit)), Shape.FRAC)
-        )
-    return found
-
-
-def _face_in_words(face: Mapping[str, Fraction]) -> str:
-    if PLAIN_FACE in face:
-        return str(face[PLAIN_FACE])
-    return f"[{', '.join(f'{amount} {symbol}' for symbol, amount in face.items() if amount) or 'blank'}]"
+            self._decks[name] = Deck(self._builder, name, mechanic.decks[name], self._symbols_read(*hands), copies)
+        return self._decks[name]

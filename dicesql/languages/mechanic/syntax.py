@@ -21,6 +21,7 @@ class Name:
     parts: tuple[str, ...]
     position: int
     span: Span
+    listed: bool = False  # inside each(...)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from dicesql.core.tree import ONE, ZERO, Const, If
 from dicesql.core.values import Number, Value, exact
 
 NUMBERS = (Shape.INT, Shape.FRAC, Shape.BOOL, Shape.NULL)
+NULL_HINT = "give each CASE an ELSE, or supply a value with COALESCE(..., 0)"
 _BLANKS: dict[Shape, Value] = {Shape.TEXT: "", Shape.LIST: ()}
 
 

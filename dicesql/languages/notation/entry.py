@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dicesql.core.errors import Span
 from dicesql.core.program import Program
 from dicesql.languages.notation.parser import Parsed, parse_roll
 from dicesql.languages.notation.pasted import parameters_in
+from dicesql.languages.notation.scope import Scope
 from dicesql.languages.reading import Input, Parameter
 
 
@@ -13,20 +15,29 @@ def parameters(text: str, origin: str) -> list[Parameter]:
 
 
 def read(dialect: str, source: Input) -> Program:
-    used: set[str] = set()
+    scope = Scope(source.limits, source.params, source.library, source.library.env)
 
     def parse_as(dialect: str) -> Parsed:
-        return parse_roll(source.text, dialect, source.params, used, source.limits, source.origin)
+        return parse_roll(Span(source.text, 0, len(source.text), source.origin), dialect, scope, source.wanted)
 
-    roll = parse_as(dialect)
-    notes = list(roll.notes)
-    if source.is_guessed and roll.marks:
+    parsed = parse_as(dialect)
+    roll, notes = parsed.roll, list(parsed.roll.notes)
+    if source.is_guessed and parsed.marks:
         from dicesql.languages.notation.platforms import pasted_notes
 
-        notes += pasted_notes(roll, parse_as)
+        notes += pasted_notes(parsed, parse_as)
     elif dialect == "foundry":
         from dicesql.languages.notation.platforms import foundry_notes
 
-        notes += foundry_notes(roll)
-    params = {name: value for name, value in source.params.items() if name in used} | roll.defaults
-    return Program(source.name, dialect, roll.tree, roll.words, params, notes=tuple(dict.fromkeys(notes)))
+        notes += foundry_notes(parsed)
+    params = source.shown_params(scope.used) | parsed.defaults
+    return Program(
+        source.name,
+        dialect,
+        roll.node,
+        roll.words,
+        params,
+        results=roll.results,
+        order=roll.order,
+        notes=tuple(dict.fromkeys(notes)),
+    )

@@ -12,25 +12,25 @@ from typing import NamedTuple
 from dicesql.core import tree as t
 from dicesql.core.building import apply
 from dicesql.core.errors import DiceError, Span
-from dicesql.core.intervals import Env, Range
-from dicesql.core.limits import Limits
-from dicesql.core.names import spelling
+from dicesql.core.intervals import Range
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.program import Param
 from dicesql.core.ranges import Ranges
 from dicesql.core.shapes import Shape
-from dicesql.core.tree import Const, Var
+from dicesql.core.tree import Const
 from dicesql.core.values import exact
 from dicesql.languages.hints import Edit, after, either, offer
-from dicesql.languages.notation import ambiguities, phrases
+from dicesql.languages.library import Rolled, Wanted
+from dicesql.languages.notation import ambiguities, calls, phrases
 from dicesql.languages.notation.modifier_reader import ModifierReader
 from dicesql.languages.notation.modifiers import OP, OP_WORDS, ComputedPoint, Modifier, Point, meaning
 from dicesql.languages.notation.pasted import Kind
+from dicesql.languages.notation.scope import Scope
 from dicesql.languages.notation.strays import stray
 from dicesql.languages.notation.terms import Builder, Head, Part, Term, rounded
 from dicesql.languages.notation.text import Text
-from dicesql.languages.notation.tidying import NUMBER, VALUE, Tidied
+from dicesql.languages.notation.tidying import NUMBER, VALUE, Pending, Tidied
 from dicesql.languages.reading import check_nesting, whole_number
 
 _FUNCTIONS = {
@@ -40,6 +40,7 @@ _FUNCTIONS = {
 }
 _ROUNDINGS = {"floor": "rounded down", "ceil": "rounded up", "round": "rounded"}
 _CALL = re.compile(rf"({'|'.join([*_FUNCTIONS, *_ROUNDINGS])}) *\(")
+_REPEAT = re.compile(r"repeat *\(")
 _DECIMAL = re.compile(r"([0-9]*)\.([0-9]+)")
 _THEN_DICE = re.compile(rf" *d *[0-9%f{{({NUMBER}]")
 _THEN_BRACKET = re.compile(r" *\(")
@@ -47,60 +48,47 @@ _COMPARISON, _SIGN, _FACTOR = re.compile(f"!=|{OP.pattern}"), re.compile(r" *[+-
 
 
 class Parsed(NamedTuple):
-    tree: Node
-    words: str
-    notes: list[str]
+    roll: Rolled
     defaults: dict[str, Param]  # of the prompts that were given no value
     terms: list[Term]
     modifiers: list[Modifier]  # of dice terms and of groups
     marks: list[tuple[Kind, Span]]  # what shows that the roll was written for a platform
 
 
-def parse(
-    source: str,
-    dialect: str,
-    params: Mapping[str, Param | Var],
-    used: set[str],
-    limits: Limits,
-    origin: str = "",
-    env: Env | None = None,
-) -> tuple[Node, str]:
-    """The tree and the words of a roll inside a mechanic, which declares its defaults itself."""
-    parsed = parse_roll(source, dialect, params, used, limits, origin, env)
+def parse(source: Span, scope: Scope, wanted: Wanted = None) -> Rolled:
+    """A roll inside a mechanic or a call, where a prompt cannot declare a parameter."""
+    parsed = parse_roll(source, "notation", scope, wanted)
     for name, default in parsed.defaults.items():
         hint = f"declare it under [params], with the default {default}"
-        raise DiceError(f"the parameter '{name}' has no value", Span(source, 0, len(source), origin), hint)
-    return parsed.tree, parsed.words
+        raise DiceError(f"the parameter '{name}' has no value", source, hint)
+    return parsed.roll
 
 
-def parse_roll(
-    source: str,
-    dialect: str,
-    params: Mapping[str, Param | Var],
-    used: set[str],
-    limits: Limits,
-    origin: str = "",
-    env: Env | None = None,
-) -> Parsed:
-    """The names of the parameters that it reads are added to `used`. `env` has the ranges of earlier rolls."""
-    tidied = Tidied(Span(source, 0, len(source), origin), params, used, limits)
+def parse_roll(source: Span, dialect: str, scope: Scope, wanted: Wanted = None) -> Parsed:
+    """A roll that is just one call keeps its results, or at least those that are `wanted`."""
+    tidied = Tidied(source, scope)
     if not "".join(tidied.characters).strip():
-        raise DiceError("there is no roll here", Span(source, 0, 1, origin) if origin else None, "try 4d6kh3 or d20+5")
-    parser = _Parser(Text(tidied), dialect, limits, env or {}, {})
+        place = source._replace(end=source.start + 1) if source.origin else None
+        raise DiceError("there is no roll here", place, "try 4d6kh3 or d20+5")
+    if isinstance(lone := tidied.lone_value, Pending | Rolled):
+        roll = calls.called(*lone, parse, wanted) if isinstance(lone, Pending) else lone
+        return Parsed(roll, tidied.defaults, [], [], tidied.marks)
+    parser = _Parser(Text(tidied), dialect, scope, {})
     part = parser.whole()
     if parser.advantages:  # only now is it known which die the phrase is about
         term = phrases.advantaged_term(parser.advantages, parser.terms)
-        parser = _Parser(Text(tidied), dialect, limits, env or {}, {term.start: parser.advantages[0].keep})
+        parser = _Parser(Text(tidied), dialect, scope, {term.start: parser.advantages[0].keep})
         part = parser.whole()
-    return Parsed(part.node, part.words, parser.notes, tidied.defaults, parser.terms, parser.modifiers, tidied.marks)
+    roll = Rolled(source.quoted, part.node, part.words, notes=tuple(parser.notes))
+    return Parsed(roll, tidied.defaults, parser.terms, parser.modifiers, tidied.marks)
 
 
 class _Parser:
     """`doubled` has, by its start, a d20 that is rolled twice, and the keep that picks one of the two."""
 
-    def __init__(self, text: Text, dialect: str, limits: Limits, env: Env, doubled: Mapping[int, Modifier]) -> None:
-        self.text, self.dialect, self.limits, self.env, self.doubled = text, dialect, limits, env, doubled
-        self.ranges = Ranges({})
+    def __init__(self, text: Text, dialect: str, scope: Scope, doubled: Mapping[int, Modifier]) -> None:
+        self.text, self.dialect, self.limits, self.env, self.doubled = text, dialect, scope.limits, scope.env, doubled
+        self.ranges = Ranges(scope.library.functions if scope.library else {})
         self.build = Builder(dialect, self.known)
         self.depth = 0
         self.opening = 0  # where the innermost expression begins
@@ -226,10 +214,9 @@ class _Parser:
         if text.sees(_THEN_DICE):
             return self.dice(start, t.ONE)
         if text.accept(VALUE):
-            value = text.values[start]
-            return (
-                Part(value, spelling(value.name)) if isinstance(value, Var) else Part(Const(exact(value)), str(value))
-            )
+            return self.value(start)
+        if text.take(_REPEAT):
+            return self.repeat(start, exactly)
         if not (text.accept("(") or text.accept("{")):
             if text.text[start:].strip() == "d":
                 raise text.error("'d' needs the number of sides after it", start, start + 1, "as in d6")
@@ -243,6 +230,26 @@ class _Parser:
             return self.build.group(members, modifiers, brackets, text.span(start))
         (inner,) = members
         return self.dice(start, inner.node) if is_count else Part(inner.node, inner.words, noun=inner.noun)
+
+    def value(self, start: int) -> Part:
+        value = self.text.values[start]
+        if isinstance(value, int | Fraction):
+            return Part(Const(exact(value)), str(value))
+        roll = calls.called(*value, parse) if isinstance(value, Pending) else value
+        self.notes += roll.notes
+        node = calls.as_number(roll, self.known(roll.node), self.text.span(start))
+        name = f"({roll.text})" if isinstance(value, Rolled) and " " in roll.text else roll.text
+        return Part(node, name, noun=name)
+
+    def repeat(self, start: int, exactly: bool) -> Part:
+        text = self.text
+        members = self.members(exactly, ")")
+        if len(members) != 2:
+            raise text.error("repeat needs a count and a roll", start, hint="as in repeat(3, 2d6+1)")
+        brackets = text.span(start)
+        known = self.known(members[0].node)
+        modifiers = self.read_modifiers(start, int(known.lo) if known.integer and known.fixed else None, is_group=True)
+        return self.build.repeated(members[0], members[1], modifiers, brackets, text.span(start))
 
     def bracketed(self) -> Part:
         self.close("(")

@@ -6,12 +6,15 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from dicesql.core.errors import Span
+from dicesql.languages.notation.call_syntax import call_at, split_outside_brackets
 from dicesql.languages.reading import Parameter
 
 _DAMAGE = "acid|bludgeoning|cold|fire|force|lightning|necrotic|piercing|poison|psychic|radiant|slashing|thunder|damage"
+_BEFORE_AN_OPERAND = frozenset("+-−–*×/÷<>=≤≥({,")  # elsewhere a name such as "advantage" is a word
 _LABEL = r"\[[^\[\]]*\]"
 _COMMAND = re.compile(r"\s*(?:/r|/roll|/gmr|/gmroll|!r|!roll)\s", re.IGNORECASE)
 _INLINE_COMMENT = re.compile(rf"(?:{_LABEL}|(?!\]\]).)*+", re.DOTALL)
@@ -39,6 +42,7 @@ class Kind(Enum):
     PARAMETER = auto()  # @name or @{name}
     PROMPT = auto()  # ?{name|default}
     DAMAGE_TYPE = auto()  # fire
+    CALL = auto()  # d20_attack(ac=12).damage, or use("file.toml")
     CHARACTER = auto()
 
 
@@ -56,20 +60,24 @@ class Prompt(NamedTuple):
 
 def pieces(within: Span) -> Iterator[tuple[Kind, Span]]:
     text, position, end, origin = within
-    inline, may_be_command = 0, True
+    inline, may_be_command, wants_operand = 0, True, True
     while position < end:
+        start = position
         if may_be_command and (found := _COMMAND.match(text, position, end)):
-            kind = Kind.COMMAND
+            kind, position = Kind.COMMAND, found.end()
+        elif wants_operand and (call := call_at(within._replace(start=start))):
+            kind, position = Kind.CALL, call.span.end
         else:
             found = _PIECE.match(text, position, end)
             assert found and found.lastgroup
-            kind = Kind[found.lastgroup]
-        start, position = found.span()
+            kind, position = Kind[found.lastgroup], found.end()
         if kind is Kind.COMMENT:
             comment = _INLINE_COMMENT.match(text, start, end) if inline > 0 else None
             position = comment.end() if comment else end
         inline += 1 if kind is Kind.OPENING else -1 if kind is Kind.CLOSING else 0
         may_be_command = kind is Kind.OPENING
+        if kind not in (Kind.LABEL, Kind.TRACKER) and not text[start:position].isspace():
+            wants_operand = kind in (Kind.COMMAND, Kind.OPENING) or text[start:position] in _BEFORE_AN_OPERAND
         yield kind, Span(text, start, position, origin)
 
 
@@ -83,10 +91,12 @@ def name_key(name: str) -> str:
 
 
 def prompt_of(prompt: Span) -> Prompt:
-    name, *options = _split(prompt._replace(start=prompt.start + len("?{"), end=prompt.end - len("}")), "|")
+    name, *options = split_outside_brackets(
+        prompt._replace(start=prompt.start + len("?{"), end=prompt.end - len("}")), "|"
+    )
     choices = []
     for option in options:
-        first, *rest = _split(option, ",")
+        first, *rest = split_outside_brackets(option, ",")
         labelled = len(options) > 1 and rest
         choices.append(
             Choice(first.quoted.strip(), option._replace(start=rest[0].start)) if labelled else Choice("", option)
@@ -94,15 +104,9 @@ def prompt_of(prompt: Span) -> Prompt:
     return Prompt(name.quoted.strip(), choices)
 
 
-def _split(span: Span, separator: str) -> list[Span]:
-    """At each separator outside brackets."""
-    parts, depth, start = [], 0, span.start
-    for index, character in enumerate(span.quoted, span.start):
-        depth += (character in "([{") - (character in ")]}")
-        if character == separator and depth <= 0:
-            parts.append(span._replace(start=start, end=index))
-            start = index + 1
-    return [*parts, span._replace(start=start)]
+@lru_cache(maxsize=1024)
+def holds_a_call(source: str) -> bool:
+    return any(kind is Kind.CALL for kind, _ in pieces(Span(source, 0, len(source))))
 
 
 def parameters_in(source: str) -> list[Parameter]:
@@ -116,6 +120,9 @@ def _parameters(within: Span) -> Iterator[Parameter]:
     for kind, span in pieces(within):
         if kind is Kind.PARAMETER:
             yield Parameter(name_of(span), has_default=False)
+        elif kind is Kind.CALL and (call := call_at(span)):
+            for value in call.values:
+                yield from _parameters(value)
         elif kind is Kind.PROMPT:
             name, choices = prompt_of(span)
             yield Parameter(name, has_default=bool(choices))

@@ -13,12 +13,12 @@ _TABLETOPS = {"roll20": "Roll20", "foundry": "Foundry"}
 _NOT_IN_FOUNDRY = {"!": "x", "e": "x", "pl": "dl", "ph": "dh", "f": "df", "ro": "r", "mi": "min", "ma": "max"}
 
 
-def pasted_notes(roll: Parsed, parse_as: Callable[[str], Parsed]) -> Iterator[str]:
+def pasted_notes(parsed: Parsed, parse_as: Callable[[str], Parsed]) -> Iterator[str]:
     """For a roll with the marks of a platform, which was read as plain notation because no language was named."""
-    if any(kind is Kind.COMMAND and span.quoted.lstrip().startswith("!") for kind, span in roll.marks):
-        yield from _avrae_notes(roll)
+    if any(kind is Kind.COMMAND and span.quoted.lstrip().startswith("!") for kind, span in parsed.marks):
+        yield from _avrae_notes(parsed)
         return
-    for dialect in _tabletops(roll.marks):
+    for dialect in _tabletops(parsed.marks):
         platform = _TABLETOPS[dialect]
         try:
             there = parse_as(dialect)
@@ -27,8 +27,8 @@ def pasted_notes(roll: Parsed, parse_as: Callable[[str], Parsed]) -> Iterator[st
         except DiceError as refusal:
             yield f"{platform} would not give these odds. With --lang {dialect} it is refused: {refusal.message}."
         else:
-            if there.tree != roll.tree:
-                rule = shorten(there.words, 300)
+            if there.roll.node != parsed.roll.node:
+                rule = shorten(there.roll.words, 300)
                 yield f"{platform} reads this otherwise: {rule}. For those odds, add --lang {dialect}."
 
 
@@ -38,11 +38,11 @@ def _tabletops(marks: Sequence[tuple[Kind, Span]]) -> list[str]:
     return list(_TABLETOPS)
 
 
-def _avrae_notes(roll: Parsed) -> Iterator[str]:
-    for term in roll.terms:
+def _avrae_notes(parsed: Parsed) -> Iterator[str]:
+    for term in parsed.terms:
         if term.head.name.endswith("d%"):
             yield f"Avrae reads {term.head.span.quoted} as tens, 0 to 90. Here it is 1 to 100."
-    for modifier in roll.modifiers:
+    for modifier in parsed.modifiers:
         written, size = modifier.span.quoted, modifier.size
         if modifier.spelling == "k":
             yield f"Avrae reads {written} as: keep the dice that show {size}. Here it keeps the highest {size}."
@@ -50,12 +50,12 @@ def _avrae_notes(roll: Parsed) -> Iterator[str]:
             yield f"Avrae compares the total with {written}. Here it counts dice; for the total, put spaces around it."
 
 
-def foundry_notes(roll: Parsed) -> Iterator[str]:
+def foundry_notes(parsed: Parsed) -> Iterator[str]:
     """For spellings that --lang foundry accepts, but that Foundry itself ignores or reads otherwise."""
-    for modifier in roll.modifiers:
+    for modifier in parsed.modifiers:
         if note := _unlike_foundry(modifier):
             yield note
-    for term in roll.terms:
+    for term in parsed.terms:
         counted = False
         for modifier in term.modifiers:
             written = modifier.span.quoted

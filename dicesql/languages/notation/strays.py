@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from dicesql import catalogue
 from dicesql.core.errors import DiceError, nearest
 from dicesql.languages.hints import Edit, after, around, before, either, offer
 from dicesql.languages.notation import phrases
@@ -21,7 +22,7 @@ _HALF_A_KEEP = re.compile(rf"(?P<verb>keep|drop|h|l) *(?P<size>{INTEGER.pattern}
 _OPERAND = re.compile(rf" *(?:[0-9({{{NUMBER}]|d[0-9])")
 _WHOLE_NUMBER = re.compile(f"(?>{INTEGER.pattern})(?![.]|d[0-9])")
 _OPERATOR_WORDS = {"x": "*", "times": "*", "plus": "+", "minus": "-"}
-_KNOWN_WORDS = (*phrases.WORDS, "min", "max", "abs", "floor", "ceil", "round")
+_KNOWN_WORDS = (*phrases.WORDS, "min", "max", "abs", "floor", "ceil", "round", "repeat")
 _SYMBOL_HINTS = {"[": "this label has no closing ]", ")": "no bracket is open here"}
 
 
@@ -116,6 +117,8 @@ def _unknown_word(text: Text, start: int, word: str, after_operand: bool) -> str
         return slip
     if word in ("keep", "drop"):
         return f"straight after the dice, say which to {word}: the highest or the lowest"
+    if not after_operand and (slip := nearest(word, catalogue.names(), 0.8)):
+        return either(slip, offer("for a parameter", before(text.span(start), "@")))
     if not after_operand:
         name = text.span(start)
         may_be_a_name = name.start > 0 and words[0] == word and word not in _KNOWN_WORDS

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from dicesql.core import tree as t
 from dicesql.core.building import apply, checked
 from dicesql.core.errors import DiceError, Span
+from dicesql.core.folds import ADD
 from dicesql.core.intervals import Range
 from dicesql.core.names import Symbol
 from dicesql.core.node import Node
@@ -124,10 +125,7 @@ class Builder:
 
     def group(self, members: list[Part], modifiers: list[Modifier], brackets: Span, span: Span) -> Part:
         nodes = [member.node for member in members]
-        for modifier in modifiers:
-            if modifier.spelling not in WINDOWS and not (modifier.kind in ("count", "fail") and modifier.point):
-                hint = _moved_inside(modifier, members)
-                raise DiceError("a group takes only keeps, drops, and counts with a target", modifier.span, hint)
+        _check_group_modifiers(modifiers, members)
         listed = " and ".join(member.wrapped for member in members)
         if not modifiers:
             return Part(apply(Op.ADD, *nodes, span=span), f"the sum of {listed}" if members[1:] else members[0].words)
@@ -146,6 +144,23 @@ class Builder:
         score = pool.scoring(modifiers)
         node = ranked(nodes, keeps, score) if has_fractions else pool.worth(score)
         return Part(_with_target(node, modifiers), ", ".join(pool.words))
+
+    def repeated(self, times: Part, member: Part, modifiers: list[Modifier], brackets: Span, span: Span) -> Part:
+        """A group of so many fresh rolls."""
+        _check_group_modifiers(modifiers, [member])
+        count = checked(times.node, 0, "the number of repeats must be a whole number, and not negative", brackets)
+        counts, each = self.known(count), self.known(member.node)
+        rolls = f"{times.wrapped} {'roll' if times.words == '1' else 'rolls'} of {member.wrapped}"
+        if not modifiers:
+            return Part(t.Many(count, member.node, ADD, span=span), f"the sum of {rolls}")
+        if each.kind == Shape.FRAC:
+            hint = "round each with floor(...), or list them in {braces}"
+            raise DiceError("to keep or count these rolls, they must be whole numbers", brackets, hint)
+        node, values = t.Many(count, member.node, span=span), _whole_values(each, modifiers)
+        pool = Pool(node, "this group", self.dialect, values, span, most=counts.hi, words=[f"take {rolls}"])
+        for keep in (modifier for modifier in modifiers if modifier.spelling in WINDOWS):
+            pool.keep(keep)
+        return Part(_with_target(pool.worth(pool.scoring(modifiers)), modifiers), ", ".join(pool.words))
 
     def _check_poolable(self, member: Part, modifiers: list[Modifier], brackets: Span, span: Span) -> None:
         pools = member.pools or []
@@ -169,6 +184,13 @@ class Builder:
         named = " and ".join(" ".join([p.name, *[f"({w})" for w in p.words if w != "add them"]]) for p in pools)
         pool.words += [f"roll {named} as one pool", *([f"add {bonus} to each"] if bonus else [])]
         return pool
+
+
+def _check_group_modifiers(modifiers: Sequence[Modifier], members: Sequence[Part]) -> None:
+    for modifier in modifiers:
+        if modifier.spelling not in WINDOWS and not (modifier.kind in ("count", "fail") and modifier.point):
+            hint = _moved_inside(modifier, members)
+            raise DiceError("a group takes only keeps, drops, and counts with a target", modifier.span, hint)
 
 
 def _whole_values(known: Range, modifiers: Sequence[Modifier]) -> set[int]:

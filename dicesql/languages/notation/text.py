@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 
 from dicesql.core.errors import DiceError, Span
-from dicesql.core.names import spelling
-from dicesql.core.tree import Var
 from dicesql.languages.hints import through
-from dicesql.languages.notation.tidying import NUMBER, Tidied
+from dicesql.languages.library import Rolled
+from dicesql.languages.notation.tidying import NUMBER, Pending, Tidied
 from dicesql.languages.reading import whole_number
 
 INTEGER = re.compile(f"[0-9]+|{NUMBER}")
@@ -57,7 +56,7 @@ class Text:
         """A stretch of the tidy text, with parameters filled in."""
         end = self.at if end is None else end
         parts = [self.values.get(at, character) for at, character in enumerate(self.text[start:end], start)]
-        return "".join(spelling(part.name) if isinstance(part, Var) else str(part) for part in parts).strip()
+        return "".join(map(_as_text, parts)).strip()
 
     def error(self, message: str, start: int, end: int | None = None, hint: str = "") -> DiceError:
         return DiceError(message, self.span(start, end), hint)
@@ -97,3 +96,9 @@ class Text:
         if value < 0 and not signed:
             raise self.error(f"this must be 0 or more, but it is {value}", start)
         return -value if negative else value
+
+
+def _as_text(part: object) -> str:
+    if isinstance(part, Pending):
+        return part.call.span.quoted
+    return part.text if isinstance(part, Rolled) else str(part)

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Mapping
 from fractions import Fraction
+from typing import NamedTuple
 
 from dicesql.core.errors import DiceError, Span, nearest, shorten, unknown
-from dicesql.core.limits import Limits
 from dicesql.core.program import Param
-from dicesql.core.tree import Var
 from dicesql.languages.hints import Edit, either, offer, through
-from dicesql.languages.notation.pasted import Choice, Kind, name_key, name_of, pieces, prompt_of
+from dicesql.languages.library import Argument, Rolled
+from dicesql.languages.notation.call_syntax import CallText, call_at
+from dicesql.languages.notation.calls import of_file
+from dicesql.languages.notation.pasted import Choice, Kind, name_key, name_of, parameters_in, pieces, prompt_of
+from dicesql.languages.notation.scope import Scope
 from dicesql.languages.reading import as_param, check_size, fraction_in
 
-NUMBER, VALUE = "\x80", "\x81"  # stand for a parameter: a whole number; a fraction or an earlier roll
+NUMBER, VALUE = "\x80", "\x81"  # stand for a parameter: a whole number; a fraction, a tree or a call
 _SPELLINGS = {"−": "-", "–": "-", "×": "*", "÷": "/", "≥": ">=", "≤": "<=", "\u200b": " ", "\ufeff": " "}
 _POINT_LABEL = re.compile(r"\[\s*(?:[<>=≤≥]{1,2}\s*(?:[-−]?[0-9]+|@\S+?)|[-−]?[0-9]+)(?:\s*,\s*[-−]?[0-9]+)*\s*\]")
 _COUNT = re.compile(rf" *(?:[0-9]+|{NUMBER}|\(.*\)) *")
@@ -28,17 +30,24 @@ _OPERAND_AHEAD = re.compile(r"\s*(?:[0-9(@]|d[0-9%f{(@])", re.IGNORECASE)
 _NAME_THEN_DICE = re.compile(r"(.{1,60}?)(?<!_)d[0-9][a-z0-9]*")
 
 
+class Pending(NamedTuple):
+    """A call that is still to be read."""
+
+    call: CallText
+    scope: Scope
+
+
 class Tidied:
     """The `characters` of a roll, each with its place in what the user wrote."""
 
-    def __init__(self, source: Span, params: Mapping[str, Param | Var], used: set[str], limits: Limits) -> None:
+    def __init__(self, source: Span, scope: Scope) -> None:
         self.characters: list[str] = []
         self.places: list[Span] = []
-        self.values: dict[int, int | Fraction | Var] = {}  # of each NUMBER and VALUE, by position
+        self.values: dict[int, int | Fraction | Rolled | Pending] = {}  # of each NUMBER and VALUE, by position
         self.point_labels: dict[int, Span] = {}  # labels such as [<4], by the position at which they vanished
         self.defaults: dict[str, Param] = {}  # of the prompts that were given no value
         self.marks: list[tuple[Kind, Span]] = []  # what shows that the roll was written for a platform
-        self._source, self._params, self._used, self._limits = source, params, used, limits
+        self._source, self._scope = source, scope
         self._choices: dict[str, list[Choice]] = {}
         self._in_prompt = False
         self._last = "("  # character, spaces aside
@@ -67,6 +76,8 @@ class Tidied:
                     self._parameter(span)
                 case Kind.PROMPT:
                     self._prompt(span)
+                case Kind.CALL:
+                    self._call(span)
                 case Kind.COMMENT:
                     self._check_comment(span, starts[-1])
                 case Kind.DAMAGE_TYPE if not self._beside_operand(span):  # in d20 - damage + 3 it is no label
@@ -96,15 +107,31 @@ class Tidied:
             hint = either(offer("for the odds of each roll", repeat), in_troll or "if it is a comment, leave it out")
             raise DiceError("this # repeats a roll in Troll and in some bots, so it is not a comment", sign, hint)
 
-    def _given(self, name: str, place: Span) -> Param | Var | None:
+    @property
+    def lone_value(self) -> int | Fraction | Rolled | Pending | None:
+        """The VALUE that is the whole roll, brackets aside."""
+        text = "".join(self.characters)
+        is_lone = text.lstrip(" (").rstrip(" )") == VALUE and text.count("(") == text.count(")")
+        return self.values[text.index(VALUE)] if is_lone else None
+
+    def _put_value(self, value: Fraction | Rolled | Pending, place: Span) -> None:
+        self.values[len(self.characters)] = value
+        self._put(VALUE, place)
+
+    def _call(self, place: Span) -> None:
+        call, scope = call_at(place), self._scope
+        assert call and scope.library
+        if place.origin != self._source.origin:  # it stands in the value of a parameter
+            for parameter in parameters_in(place.quoted):
+                self._given(parameter.name, place)
+            scope = Scope(scope.limits, {}, scope.library.for_the_user)
+        self._put_value(Pending(call, scope), place)
+
+    def _given(self, name: str, place: Span) -> Argument | None:
         if place.origin != self._source.origin:
             raise DiceError("the value of this parameter may not use another parameter", place)
-        alike = (given for given in self._params if name_key(given) == name_key(name))
-        known = name if name in self._params else next(alike, None)
-        if known is None:
-            return None
-        self._used.add(known)
-        return self._params[known]
+        known = self._scope.spelling_of(name)
+        return None if known is None else self._scope.params[known]
 
     def _parameter(self, place: Span) -> None:
         name = name_of(place)
@@ -131,36 +158,42 @@ class Tidied:
         self._fill(name, answer, place, chosen.value)
         self._in_prompt = False
 
-    def _fill(self, name: str, value: Param | Var, place: Span, written: Span | None = None) -> None:
+    def _fill(self, name: str, value: Argument, place: Span, written: Span | None = None) -> None:
         """Put a value in. `written` is its place, if it stands in the source itself."""
         if isinstance(value, int):
             self.values[len(self.characters)] = value
             return self._put(NUMBER, place)
         self._put("(", place)
-        start, ready = len(self.characters), value if isinstance(value, Var) else fraction_in(value)
-        if ready is not None:
-            self.values[start] = ready
-            self._put(VALUE, place)
+        start, library = len(self.characters), self._scope.library
+        if isinstance(value, Rolled):
+            self._put_value(value, place)
+        elif (fraction := fraction_in(value)) is not None:
+            self._put_value(fraction, place)
+        elif library and not written and library.names_a_file(value):
+            self._put_value(of_file(_of_parameter(name, value), library.for_the_user), place)
         else:
-            assert isinstance(value, str)
-            self._add(written or Span(value, 0, len(value), f"the parameter '{shorten(name)}'"))
-            check_size(self.characters, self._limits)
+            self._add(written or _of_parameter(name, value))
+            check_size(self.characters, self._scope.limits)
         if not _is_one_roll(self.characters[start:]):
             raise DiceError(f"the value '{shorten(str(value))}' of '{shorten(name)}' is not one roll", place)
         self._put(")", place)
 
     def _missing(self, name: str, place: Span) -> DiceError:
-        hint = nearest(name, self._params) or f"add -p {shlex.quote(f'{shorten(name)}=3')}"
+        hint = nearest(name, self._scope.params) or f"add -p {shlex.quote(f'{shorten(name)}=3')}"
         if place.quoted == f"@{name}":  # with no braces, the name may have been cut short or have run on
             rest, then_dice = place.text[place.start + 1 :].lower(), _NAME_THEN_DICE.fullmatch(name)
-            names = [given for given in self._params if rest.startswith(given.lower())]
+            names = [given for given in self._scope.params if rest.startswith(given.lower())]
             if meant := max(names, key=len, default=then_dice[1] if then_dice else ""):
                 braced = Edit(place._replace(end=place.start + 1 + len(meant)), f"@{{{meant}}}")
                 hint = offer(f"if the name is '{meant}'", braced)
         return DiceError(f"the parameter '{shorten(name)}' has no value", place, hint)
 
 
-def _chosen(choices: list[Choice], value: Param | Var | None, place: Span) -> Choice | None:
+def _of_parameter(name: str, value: str) -> Span:
+    return Span(value, 0, len(value), f"the parameter '{shorten(name)}'")
+
+
+def _chosen(choices: list[Choice], value: Argument | None, place: Span) -> Choice | None:
     """The default, or the entry of a menu that the value names. Any other value stands for itself."""
     if value is None:
         return choices[0] if choices else None

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from dicesql.core import tree as t
 from dicesql.core.building import negated, record, whole_constant
-from dicesql.core.errors import DiceError, LimitError
+from dicesql.core.errors import LimitError
 from dicesql.core.folds import ADD, MAX
-from dicesql.core.intervals import INF, Env, hull, number, of_value
+from dicesql.core.intervals import INF, Env, Range, adding_fold, capped_sum, hull, number, of_value
 from dicesql.core.names import Name, Symbol, fresh
 from dicesql.core.node import Node
 from dicesql.core.shapes import Shape
@@ -20,6 +20,7 @@ from dicesql.engine.steps import Caption, Step
 from dicesql.engine.weights import DOUBLE
 from dicesql.planner.chains import graph
 from dicesql.planner.chains.cycles import Cycles
+from dicesql.planner.chains.endings import check_frontier, never_ends, not_all_but_over, only_goes_on, still_going
 from dicesql.planner.chains.moves import END, Moves, moves_of
 from dicesql.planner.chains.routes import Merge, Routes, routes_of
 from dicesql.planner.chains.states import STOPS, State, States
@@ -28,11 +29,10 @@ from dicesql.planner.context import Context, Endless, Made
 from dicesql.planner.relations import Size
 from dicesql.planner.scope import whole_numbers
 from dicesql.planner.strategy import Task
-from dicesql.planner.tables import VALUE
+from dicesql.planner.tables import VALUE, Field
 from dicesql.rewrite.phases import in_phases
 from dicesql.rewrite.steps import steering
 
-ONLY_CALLS_ITSELF = "this recursion can never stop: it only calls itself, with ever new arguments"
 _NARROW = 100  # states on the frontier
 _WAVES = 25  # a chain is taken for endless after (the recursion limit / _WAVES) waves, as each is a query or two
 
@@ -83,11 +83,10 @@ class Reach:
     def widen(self) -> None:
         # A chain that can end is taken for endless at the limit. It may go as far again, to make its tail small enough.
         if self._limit_used() > (2 if self.states.can_end else 1):
-            how_far = f"{len(self.states.explored):,} different calls"
-            how_far = f"{self._distance():,} calls in a row" if self._is_narrow else how_far
-            message = f"this recursion is still going after {how_far}"
-            raise self._too_deep(message + ("" if self.states.can_end else ", and no call has given a result"))
+            raise still_going(self.states, self._distance() if self._is_narrow else None)
         self.states.widen()
+        if not self.context.settings.depth:
+            check_frontier(self.states)
         self._derived = {}
 
     def explore(self) -> None:
@@ -101,15 +100,11 @@ class Reach:
             tolerance = self.context.settings.tolerance
             if depth or not self.states.can_end or not self._is_covered(self._pilot(tolerance), tolerance):
                 raise
-        self._check_that_it_stops()
+        if (trap := self.cycles.trap()) is not None:
+            raise never_ends(self.states, self.states.numbered[trap])
 
     def _is_covered(self, pilot: Pilot, chance: float) -> bool:
         return pilot.unexplored <= chance and pilot.rounds < self.limits.recursion
-
-    def _too_deep(self, message: str) -> LimitError:
-        return self.limits.exceeded(
-            "recursion", message, self.states.chain.span, "make sure that it stops, or set --depth"
-        )
 
     @property
     def _is_narrow(self) -> bool:
@@ -156,7 +151,7 @@ class Reach:
         if any(_course(state, steers) not in courses for state in states.frontier):
             return False
         if not states.can_end:
-            raise self._too_deep(ONLY_CALLS_ITSELF)
+            raise only_goes_on(states)
         return any(known.cardinality() == INF for known in states.ranges.values()) and self._repeats(steers)
 
     def _has_wandered_far_enough(self) -> bool:
@@ -186,27 +181,19 @@ class Reach:
             edges.setdefault(source, []).append(target)
         return graph.has_cycle(edges)
 
-    def _check_that_it_stops(self) -> None:
-        trap = self.cycles.trap()
-        if trap is not None:
-            call = self.states.in_words(self.states.numbered[trap])
-            raise DiceError(
-                f"this recursion can never stop once it calls {call}" if call else "this loop can never stop",
-                self.states.chain.span,
-            )
-
     def covering(self, chance: float) -> Pilot:
         """Explore until no more than `chance` is lost, half of it to unexplored states and half to the last round."""
         while (pilot := self._pilot(chance / 2)).unexplored > chance / 2:
             self.widen()
         if pilot.rounds >= self.limits.recursion:
-            raise self._too_deep(f"this recursion is not all but over after {pilot.rounds:,} calls in a row")
+            raise not_all_but_over(self.states, pilot.rounds)
         return pilot
 
-    def rounds_to_reach(self, cap: int) -> int:
-        """After which every roll that is still on its way must end at `cap` or more."""
-        if self.moves.table.step.lossy or self.moves.fold not in (None, ADD, MAX):
+    def rounds_to_reach(self, capped: Value) -> int:
+        """After which every roll that is still on its way must end at `capped` or more."""
+        if self.moves.table.step.lossy or self.moves.fold not in (None, MAX, adding_fold(of_value(capped))):
             raise Endless
+        cap = _least(of_value(capped))
         chance = self.context.settings.tolerance / 4
         pilot = self.covering(chance)
         while pilot.floor < cap:
@@ -222,13 +209,12 @@ class Reach:
         relations = self.context.relations
         routes = self.routes_for_ever()
         explored = len(self.states.explored)
-        adds_numbers = self.moves.fold == ADD and routes.moves.fields["value"].shape is Shape.INT
         params = {
             "start": first_states(relations, self.entries).step,
             "routes": routes.table(relations).step,
             "shares": routes.shares.step,
             "moves": routes.moves.step,
-            "added": "m.value" if adds_numbers else "0",
+            "added": self._added_by(routes.moves.fields["value"]),
             "explored": explored,
             "chance": chance,
             "rounds": int(self.limits.recursion),
@@ -241,6 +227,13 @@ class Reach:
         unexplored = sum(chance for state, chance in zip(states, chances, strict=True) if state >= explored)
         return Pilot(rounds[0], unexplored, self._floor(going))
 
+    def _added_by(self, value: Field) -> str:
+        """What a move adds to the sum that a cap applies to, as SQL."""
+        fold = self.moves.fold
+        if fold and fold.parts:
+            return f"m.{value.columns[fold.parts.index(ADD)]}"
+        return "m.value" if fold == ADD and value.shape is Shape.INT else "0"
+
     def _floor(self, going: Sequence[tuple[int, int]]) -> Any:
         """The least added so far, and the least that can still come from any of these states."""
         if not going:
@@ -251,7 +244,13 @@ class Reach:
             for index, name in enumerate(chain.params)
         }
         onward: t.Chain = chain.but(args=(*map(Var, chain.params), chain.step))
-        return min(least for _, least in going) + self.context.ranges.of(onward, env).lo
+        return min(least for _, least in going) + _least(self.context.ranges.of(onward, env))
+
+
+def _least(known: Range) -> Any:
+    """Of a result, or of the field of it that a cap applies to."""
+    fold = adding_fold(known)
+    return (capped_sum(fold, known) if fold else known).lo
 
 
 def _course(state: State, steers: Sequence[int]) -> State:

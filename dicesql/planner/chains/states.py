@@ -10,10 +10,9 @@ from dicesql.core.building import field_of, negated, record
 from dicesql.core.errors import DiceError
 from dicesql.core.folds import Fold, identity
 from dicesql.core.intervals import Env, Range
-from dicesql.core.names import NO_NAMES, Name, Names, Symbol, spelling
+from dicesql.core.names import NO_NAMES, Name, Names, Symbol
 from dicesql.core.node import Node
 from dicesql.core.shapes import Shape
-from dicesql.core.texts import text_of
 from dicesql.core.tree import ONE, ZERO, Const, Var
 from dicesql.core.values import Record, Value
 from dicesql.engine.columns import Shapes
@@ -161,10 +160,3 @@ class States:
             start, advance, Caption("ahead", "The states that these lead to."), 1, Size(1, most), distinct=True
         )
         return self.context.executor.distinct(ahead, most)
-
-    def in_words(self, state: State) -> str | None:
-        """The call that a state stands for."""
-        if not self.chain.functions:
-            return None
-        name, arity = self.chain.functions[int(str(state[0])) - 1]
-        return f"{spelling(name)}({', '.join(map(text_of, state[1 : 1 + arity]))})"

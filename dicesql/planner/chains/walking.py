@@ -13,6 +13,7 @@ from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.shapes import Shape
 from dicesql.core.tree import ZERO, Const, Var
+from dicesql.core.values import Value
 from dicesql.engine.columns import accumulator, join, shape_holding
 from dicesql.engine.steps import Caption
 from dicesql.planner.chains.cycles import Cycles
@@ -200,7 +201,7 @@ class Walk:
         )
         return self._with_earlier(flow, name, Var(_SO_FAR), Caption("ended", "The results.", self.span), lossy)
 
-    def unfinished(self, name: Name, cap: int) -> Table:
+    def unfinished(self, name: Name, cap: Value) -> Table:
         flow = over(self._walk).where(
             apply(Op.EQ, Var(_ROUND), Const(self.rounds)), apply(Op.NE, Var(_STATE), Const(END))
         )
@@ -208,7 +209,7 @@ class Walk:
             flow,
             name,
             Const(cap),
-            Caption("beyond", f"What is still on its way ends at {cap} or more, and is counted as {cap}."),
+            Caption("beyond", "What is still on its way ends at the cap or beyond, and is counted as the cap."),
             False,
         )
 

@@ -21,7 +21,6 @@ from dicesql.planner.strategy import Closed, bits_of
 from dicesql.planner.tables import VALUE, Table
 from dicesql.rewrite.faces.features import Feature
 from dicesql.rewrite.faces.rules import rule_of
-from dicesql.rewrite.pools import is_deck
 
 
 class FaceByFace(Closed):
@@ -122,11 +121,10 @@ class FaceByFace(Closed):
         sizes = dict(zip([source.name for source in self.rule.sources], self.rule.sizes, strict=True))
         for source, die in zip(self.rule.sources, self.dice, strict=True):
             size, faces = sizes[source.name], die.step.total
-            if is_deck(source.die):
-                deals = math.perm(faces - sum(sizes[name] for name in source.dealt_after), size)
-                total = total * deals
-                orders = orders * math.factorial(size)
-                share = share * deals
+            if isinstance(source.die, t.Faces) and source.die.deck:
+                own_orders = 1 if source.die.as_sets else math.factorial(size)
+                deals = math.comb(faces - sum(sizes[name] for name in source.dealt_after), size) * own_orders
+                total, orders, share = total * deals, orders * own_orders, share * deals
             elif source.mixed:  # each die was weighed as one of the largest
                 rolls = math.prod(sides**dice for sides, dice in source.mixed)
                 total, share = total * rolls, share * Fraction(rolls, faces**size)

@@ -17,7 +17,7 @@ from dicesql.core.intervals import INF
 from dicesql.core.names import Name, Symbol
 from dicesql.core.values import Value
 from dicesql.engine.steps import Caption, Step
-from dicesql.planner.chains.reach import ONLY_CALLS_ITSELF
+from dicesql.planner.chains.endings import ONLY_CALLS_ITSELF
 from dicesql.planner.context import Context, Endless, Frame
 from dicesql.planner.strategy import Case, Strategy, Task
 from dicesql.planner.tables import VALUE, Flow, Table, over
@@ -178,7 +178,7 @@ class CallByCall(Strategy):
 
 def _planned(context: Context, callee: t.Call, arguments: Sequence[Case]) -> Table:
     """The result of each call, by its index if there are several."""
-    params, body, _ = definition(context.rewriter.functions, callee)
+    params, body, *_ = definition(context.rewriter.functions, callee)
     if len(arguments) == 1:
         return context.table(context.rewriter.rewrite(with_constants(body, params, arguments[0]), {}))
     columns: dict[Name, Sequence[Value]] = {

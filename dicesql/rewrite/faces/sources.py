@@ -53,7 +53,7 @@ def _hand(name: Name, pick: t.Pick, earlier: Sequence[Source]) -> Source | None:
         removed += gone.args if isinstance(gone, Apply) and gone.op is Op.UNION else [gone]
     if not isinstance(cards, Const) or not isinstance(cards.value, tuple) or not cards.value or pick.count.random:
         return None
-    deck = t.Faces(tuple(Counter(cards.value).items()), True)
+    deck = t.Faces(tuple(Counter(cards.value).items()), True, pick.as_sets)
     hands = [source for source in earlier if Var(source.name) in removed]
     names = tuple(hand.name for hand in hands)
     in_turn = all(hand.die == deck and hand.whole and hand.dealt_after == names[:i] for i, hand in enumerate(hands))

@@ -1,0 +1,53 @@
+"""Deal hands from a deck, each from what the earlier ones left."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+
+from dicesql.core import tree as t
+from dicesql.core.building import apply
+from dicesql.core.errors import Span
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.shapes import Shape
+from dicesql.core.tree import Const, Var
+from dicesql.languages.mechanic.builder import Builder
+from dicesql.languages.mechanic.faces import Card
+from dicesql.languages.mechanic.names import Named
+from dicesql.languages.mechanic.symbols import Coding, bound_codes
+from dicesql.languages.mechanic.typed import choice, folded
+
+
+class Deck:
+    def __init__(
+        self, builder: Builder, name: str, cards: Sequence[Card], read: Collection[str], count: Callable[[str], Node]
+    ) -> None:
+        """`count` reads a number of copies."""
+        self._builder, self._name = builder, name
+        self._coding = Coding([card.face for card in cards], read)
+        copies = [self._once(count(card.copies)) for card in cards]
+        codes = [Const(self._coding.code(card.face)) for card in cards]
+        self._cards = folded(Op.UNION, *[folded(Op.COPIES, *pair) for pair in zip(copies, codes, strict=True)])
+        self._size = folded(Op.ADD, *copies)
+        self._hands: list[Var] = []
+        self._dealt: list[Node] = []
+
+    def _once(self, count: Node) -> Node:
+        known = self._builder.ranges.of(count, self._builder.env)
+        if known.integer and known.fixed and not count.random and not count.free:
+            return Const(known.lo)
+        return self._builder.bind(f"{self._name}_cards", count, Shape.INT)
+
+    def deal(self, name: str, count: Node, span: Span) -> Named:
+        self._dealt.append(self._once(count))
+        dealt = folded(Op.ADD, *self._dealt)
+        count = choice(folded(Op.GT, dealt, self._size), self._overdrawn(dealt, span), self._dealt[-1])
+        left = apply(Op.MINUS, self._cards, apply(Op.UNION, *self._hands)) if self._hands else self._cards
+        self._hands.append(bound_codes(self._builder, name, t.Pick(left, count, as_sets=True, span=span), self._coding))
+        return self._coding.named(self._hands[-1])
+
+    def _overdrawn(self, dealt: Node, span: Span) -> t.Fail:
+        drawn = f"{dealt.value} cards are" if isinstance(dealt, Const) else "on some rolls more cards are"
+        held = f"{self._size.value}" if isinstance(self._size, Const) else "fewer"
+        hint = "draw fewer; all the hands from one deck count, since they share no card"
+        return t.Fail(f"{drawn} drawn from '{self._name}', which holds {held}", hint, span=span)

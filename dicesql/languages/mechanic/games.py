@@ -1,0 +1,166 @@
+"""A game with rounds, as a function that plays one round and then calls itself. The planner makes a chain of it.
+
+    game(state) = if until then state else (rolls; game(next))
+
+The results are worked out from what it gives back.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from dicesql.core import tree as t
+from dicesql.core.building import apply, field_of, let_all, record
+from dicesql.core.errors import DiceError, Span, nearest, shorten
+from dicesql.core.intervals import ANY_TEXT, INF, number, only_rises
+from dicesql.core.names import Name, Names, fresh, in_order, spelling
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.program import Question
+from dicesql.core.ranges import Ranges
+from dicesql.core.shapes import Shape
+from dicesql.core.tree import ONE, ZERO, Var
+from dicesql.languages.mechanic import results
+from dicesql.languages.mechanic.builder import Binding, Builder, needed_by
+from dicesql.languages.mechanic.file import ROUNDS, Game, Mechanic
+from dicesql.languages.mechanic.lines import Lines, as_argument
+from dicesql.languages.mechanic.names import Named
+from dicesql.languages.mechanic.parameters import Parameters
+from dicesql.languages.mechanic.results import Answer
+from dicesql.languages.mechanic.typed import NULL_HINT, NUMBERS, Typed, as_whole, choice
+
+
+class _State(NamedTuple):
+    name: str
+    variable: Name
+    kind: Shape
+    start: Node
+
+
+class _Round(NamedTuple):
+    until: Node
+    bindings: Sequence[Binding]
+    following: Mapping[Name, Node]
+
+    def needed_for(self, read: Names) -> Names:
+        """These variables, and all that they are worked out from in any number of rounds."""
+        while True:
+            values = [node for variable, node in self.following.items() if variable in read]
+            found = read | needed_by(record(*values), self.bindings).free
+            if found == read:
+                return read
+            read = found
+
+
+def played(builder: Builder, mechanic: Mechanic, outer: Parameters, question: Question) -> tuple[Node, Answer]:
+    assert mechanic.game
+    states = _first_states(builder, mechanic, mechanic.game, outer)
+    env = builder.env | {s.variable: ANY_TEXT if s.kind == Shape.TEXT else number(-INF, INF) for s in states}
+    inside = _with_states(outer, states)
+    in_round, at_end = Builder(builder.library, builder.service, env), Builder(builder.library, builder.service, env)
+    round = _round(in_round, mechanic, mechanic.game, inside, states)
+    ending, answer = _ending(at_end, mechanic, inside, question)
+    builder.rolls |= in_round.rolls
+    builder.notes += in_round.notes
+    reported, call = _call(builder, mechanic.span(mechanic.game.until, "until"), states, round, ending)
+    last = Var(fresh("last_state", env))
+    fields = [(own.variable, field_of(last, index) if reported[1:] else last) for index, own in enumerate(reported)]
+    ending = let_all([(last.name, call), *fields], ending)
+    if answer.condition != ONE:
+        ending = t.Until(ending, "no game meets the condition")
+    return builder.wrapped(ending, ONE), answer
+
+
+def _first_states(builder: Builder, mechanic: Mechanic, game: Game, outer: Parameters) -> list[_State]:
+    found: list[tuple[str, Shape, Node]] = [(ROUNDS, Shape.INT, ZERO)]
+    for name, text in game.start.items():
+        sql = mechanic.span(text, "state", name)
+        if text.replace(" ", "").isalpha() and text.lower() not in (*outer.names, "true", "false"):
+            hint = nearest(text, outer.names) or f"a text needs quotes of its own: {name} = \"'{text}'\""
+            raise DiceError(f"no parameter is called '{shorten(text)}'", sql, hint)
+        value = builder.expression(sql, outer.names)
+        kind = Shape.TEXT if value.kind == Shape.TEXT else Shape.INT
+        found.append((name, kind, _as_state(value, name, kind, sql)))
+    return [_State(name, fresh(name, builder.env), kind, start) for name, kind, start in found]
+
+
+def _as_state(value: Typed, name: str, kind: Shape, sql: Span) -> Node:
+    if value.kind not in ((Shape.TEXT, Shape.NULL) if kind == Shape.TEXT else NUMBERS):
+        what = "a text" if kind == Shape.TEXT else "a whole number"
+        raise DiceError(f"'{name}' must be {what}", sql, "a state is a whole number or a text, and stays what it was")
+    message = f"'{name}' must stay a whole number; round it with floor(...), or divide with //"
+    return choice(value.null, t.Fail(f"'{name}' can be NULL", NULL_HINT, span=sql), as_whole(value, message, sql).node)
+
+
+def _with_states(outer: Parameters, states: Sequence[_State]) -> Parameters:
+    """A state hides a parameter of the same name."""
+    values = {state.name: Typed(Var(state.variable), state.kind) for state in states}
+    names = {name.lower(): Named(value) for name, value in values.items()}
+    arguments = {name: value for name, value in outer.arguments.items() if name.lower() not in names}
+    return Parameters(arguments | {name: as_argument(name, own) for name, own in values.items()}, outer.names | names)
+
+
+def _round(builder: Builder, mechanic: Mechanic, game: Game, inside: Parameters, states: Sequence[_State]) -> _Round:
+    test = mechanic.span(game.until, "until")
+    moves = {name: mechanic.span(sql, "next", name) for name, sql in game.next.items()}
+    lines = Lines(builder, mechanic, inside, moves.values())
+    lines.bind_without_rolls(test)
+    until = needed_by(builder.condition(test, lines.names), builder.bindings)
+    _check_unrolled(builder, test)
+    lines.bind_all()
+    following: dict[Name, Node] = {}
+    for name, variable, kind, _ in states:
+        following[variable] = apply(Op.ADD, Var(variable), ONE) if name == ROUNDS else Var(variable)
+        if name in moves:
+            following[variable] = _as_state(builder.expression(moves[name], lines.names), name, kind, moves[name])
+    return _Round(until, builder.bindings, following)
+
+
+def _ending(builder: Builder, mechanic: Mechanic, inside: Parameters, question: Question) -> tuple[Node, Answer]:
+    """The outcome, in terms of the last state. Under a condition, it comes with whether that holds."""
+    lines, readers = Lines(builder, mechanic, inside, ()), results.sql_of(mechanic)
+    for sql in readers:
+        lines.bind_without_rolls(sql)
+    for sql in results.sql_in(question).values():
+        lines.bind_without_rolls(sql, hidden=[name.lower() for name in mechanic.results])
+    answer = results.answer_of(builder, mechanic, lines.names, question)
+    _check_unrolled(builder, readers[0]._replace(origin=f"{mechanic.origin}, [results]"))
+    outcome = results.outcome_of(builder, answer, mechanic)
+    if answer.condition != ONE:
+        outcome = record(t.If(answer.condition, ONE, ZERO), outcome)
+    return needed_by(outcome, builder.bindings), answer
+
+
+def _check_unrolled(builder: Builder, sql: Span) -> None:
+    for name, node, _ in builder.bindings:
+        if node.random:
+            hint = f'to roll it once, keep it in the state: under [state], {spelling(name)} = "{spelling(name)}"'
+            raise DiceError(f"the parameter '{spelling(name)}' is a roll, and nothing can be rolled here", sql, hint)
+
+
+def _call(
+    builder: Builder, span: Span, states: Sequence[_State], round: _Round, ending: Node
+) -> tuple[list[_State], Node]:
+    """The states that the game gives back, and its first call. States that nothing depends on are left out."""
+    steering = round.needed_for(round.until.free)
+    needed = round.needed_for(steering | ending.free.intersection(round.following))
+    kept = [state for state in states if state.variable in needed]
+    passed = in_order(needed - round.following.keys())  # what the caller has rolled for the parameters
+    functions, name = builder.library.functions, builder.library.name_for("game")
+    again = t.Call(name, (*[round.following[own.variable] for own in kept], *map(Var, passed)), span=span)
+    first = again.but(args=(*[own.start for own in kept], *map(Var, passed)))
+
+    def giving(reported: Sequence[_State]) -> t.Function:
+        last = [Var(own.variable) for own in reported]
+        result = last[0] if len(last) == 1 else record(*last) if last else ZERO
+        body = t.If(round.until, result, needed_by(again, round.bindings))
+        return t.Function((*[own.variable for own in kept], *passed), body, states=tuple(own.name for own in kept))
+
+    reported = [own for own in kept if own.variable in ending.free]
+    functions[name] = giving(reported)
+    if reported[1:]:  # where a game has no last round, it is cut off by the first: that should be one that adds up
+        ranges = dict(zip(reported, Ranges(functions).of(first, builder.env).parts, strict=False))
+        reported.sort(key=lambda own: own.variable in steering or not only_rises(ranges.get(own, ANY_TEXT)))
+        functions[name] = giving(reported)
+    return reported, first

@@ -1,0 +1,115 @@
+"""The end of a mechanic: its results, its conditions, and what the user asks of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from dicesql.core.building import record
+from dicesql.core.errors import NullResult, Span, unknown
+from dicesql.core.node import Node
+from dicesql.core.program import RESULT, Program, Question
+from dicesql.core.shapes import Shape
+from dicesql.core.tree import ONE, ZERO, Fail, If
+from dicesql.languages.library import Library, Wanted
+from dicesql.languages.mechanic import uses
+from dicesql.languages.mechanic.builder import Builder
+from dicesql.languages.mechanic.expressions import as_result
+from dicesql.languages.mechanic.file import Mechanic
+from dicesql.languages.mechanic.names import Named, Namespace
+from dicesql.languages.mechanic.typed import NULL_HINT, Typed, both, choice, either
+from dicesql.languages.reading import SqlService
+
+
+class Answer(NamedTuple):
+    results: dict[str, Typed]
+    condition: Node
+
+    @property
+    def null(self) -> Node:
+        return either(value.null for value in self.results.values())
+
+
+def sql_of(mechanic: Mechanic) -> list[Span]:
+    """The results, and the file's own condition."""
+    results = [mechanic.span(sql, "results", name) for name, sql in mechanic.results.items()]
+    return [*results, mechanic.span(mechanic.given, "given")] if mechanic.given else results
+
+
+def sql_in(question: Question) -> dict[str, Span]:
+    texts = {"--given": question.given, "--chance-of": question.holds}
+    return {option: Span(sql, 0, len(sql), option) for option, sql in texts.items() if sql is not None}
+
+
+def answer_of(builder: Builder, mechanic: Mechanic, names: Namespace, question: Question) -> Answer:
+    """Later lines may read a result, unless a roll or a line has its name. They see a list in its own order."""
+    results, names = {}, dict(names)
+    for name, sql in zip(mechanic.results, sql_of(mechanic), strict=False):
+        value = builder.expression(sql, names)
+        results[name] = builder.line(name, as_result(value, sql))
+        named = names.get(name.lower(), Named())
+        names[name.lower()] = replace(named, value=named.value or (value if value.kind == Shape.RAW else results[name]))
+    own = builder.condition(sql_of(mechanic)[-1], names) if mechanic.given else ONE
+    return _asked(builder, Answer(results, own), names, question)
+
+
+def _asked(builder: Builder, answer: Answer, names: Namespace, question: Question) -> Answer:
+    """In the user's SQL, a name means first of all the result as it is printed."""
+    printed = {name.lower(): value for name, value in answer.results.items()}
+    names = names | {name: replace(names.get(name, Named()), value=value) for name, value in printed.items()}
+    tests = {option: builder.condition(sql, names) for option, sql in sql_in(question).items()}
+    condition = both(answer.condition, tests["--given"]) if question.given is not None else answer.condition
+    if question.holds is not None:
+        return Answer({RESULT: builder.line(RESULT, Typed(If(tests["--chance-of"], ONE, ZERO), Shape.INT))}, condition)
+    return Answer(_only(answer.results, question.only), condition)
+
+
+def _only(results: dict[str, Typed], wanted: Sequence[str]) -> dict[str, Typed]:
+    spellings = {name.lower(): name for name in results}
+    for name in wanted:
+        if name.lower() not in spellings:
+            raise unknown("result", name, results)
+    return {spellings[name.lower()]: results[spellings[name.lower()]] for name in wanted} or results
+
+
+def outcome_of(builder: Builder, answer: Answer, mechanic: Mechanic) -> Node:
+    values = [_never_null(builder, name, value, mechanic) for name, value in answer.results.items()]
+    return record(*values) if values[1:] else values[0]
+
+
+def _never_null(builder: Builder, name: str, value: Typed, mechanic: Mechanic) -> Node:
+    if value.null == ZERO:
+        return value.node
+    span = mechanic.span(mechanic.results[name], "results", name)
+    error = Fail("this result is NULL", NULL_HINT, NullResult, span=span)
+    return builder.bind(name, choice(value.null, error, value.node), value.kind)
+
+
+def wanted_by(question: Question, library: Library, service: SqlService) -> Wanted:
+    """The results that it takes to answer."""
+    if not question.only and question.holds is None:
+        return None
+    builder = Builder(library, service)
+    read = [use.name for sql in sql_in(question).values() for use in uses.in_sql(builder, sql)]
+    return frozenset([*read, *map(str.lower, question.only)])
+
+
+def narrowed(roll: Program, question: Question, library: Library, service: SqlService) -> Program:
+    """A roll in notation or Troll, under a question about its results."""
+    builder = Builder(library, service)
+    results = builder.results_of(RESULT, library.with_functions(roll.tree, roll.functions), roll.results)
+    answer = _asked(builder, Answer(results, ONE), {}, question)
+    values = [value.node for value in answer.results.values()]
+    return replace(
+        roll,
+        tree=builder.wrapped(record(*values) if values[1:] else values[0], answer.condition),
+        words=roll.words if question.given is None else f"{roll.words}; given that {question.given}",
+        functions={},
+        results=tuple(answer.results),
+        order=orders_of(roll.order, answer, question),
+    )
+
+
+def orders_of(order: Mapping[str, tuple[str, ...]], answer: Answer, question: Question) -> dict[str, tuple[str, ...]]:
+    return {name: labels for name, labels in order.items() if name in answer.results and question.holds is None}
