@@ -159,6 +159,11 @@ def _is_sound(language: Language, source: Input) -> bool:
         return False
 
 
+def built_from(name: str, notation: str, parts: Mapping[str, object]) -> Source:
+    """A roll that Python has put together from others."""
+    return Source(name, notation, NOTATION, parts=dict(parts))
+
+
 def find(source: str | os.PathLike[str], language: str | None, limits: Limits) -> Source:
     if not isinstance(source, str | os.PathLike):
         raise DiceError(f"a source must be a text or a path, not {shorten(repr(source))}")

@@ -15,9 +15,11 @@ from dicesql.formulas.fitting import fit
 from dicesql.reports import files
 from dicesql.reports.document import Document
 from dicesql.reports.rolls import file_name, roll_report
+from dicesql.results.distribution import Distribution
 from dicesql.results.grid import Grid
 from dicesql.results.outcomes import as_asked, is_number
-from dicesql.solve.request import Options, Params, SourceName, request_for
+from dicesql.solve.operands import name_of
+from dicesql.solve.request import FileName, Options, Params, SourceName, request_for
 from dicesql.solve.sweeping import gather
 
 _NEUTRAL = {"tolerance": 1e-12, "method": "auto", "approximate": False}
@@ -26,8 +28,8 @@ _NEUTRAL = {"tolerance": 1e-12, "method": "auto", "approximate": False}
 def report(
     *sources: SourceName,
     params: Params | None = None,
-    params_from: SourceName | None = None,
-    out: SourceName = "reports",
+    params_from: FileName | None = None,
+    out: FileName = "reports",
     check: bool = False,
     mean: bool = False,
     at_least: Any = (),
@@ -56,7 +58,9 @@ def report(
             comparable = all((own.numeric or own.labels) and own.labels == found[0].labels for own in found)
             found = Grid(found.axes, found, compared=comparable and len(sources) > 1)
             details = [*settings, *_settings(found, params), *map(str, figures)]
-            name = file_name([os.fspath(source) for source in sources], details)
+            name = file_name(
+                [name_of(own) if isinstance(own, Distribution) else os.fspath(own) for own in sources], details
+            )
             session.activity = "writing the report"
             documents: Sequence[Document] = [roll_report(name, found, figures, partial(fit, **options))]
         else:

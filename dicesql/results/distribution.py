@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
+from numbers import Real
 from types import MappingProxyType
+from typing import TypeAlias
 
 from dicesql.core.errors import shorten
 from dicesql.core.program import Param
@@ -118,3 +120,49 @@ class Distribution(Tabular):
         from dicesql.display.sheets import Style, render
 
         return render(distribution_page(self._odds, Style()), "table")
+
+    def __add__(self, other: Operand) -> Distribution:
+        """Of independent rolls, even if both are the same object."""
+        return _combined("{} + {}", self, other)
+
+    def __radd__(self, other: Operand) -> Distribution:
+        return _combined("{} + {}", other, self)
+
+    def __sub__(self, other: Operand) -> Distribution:
+        return _combined("{} - {}", self, other)
+
+    def __rsub__(self, other: Operand) -> Distribution:
+        return _combined("{} - {}", other, self)
+
+    def __mul__(self, other: Operand) -> Distribution:
+        """`3 * roll` triples one roll."""
+        return _combined("{} * {}", self, other)
+
+    def __rmul__(self, other: Operand) -> Distribution:
+        return _combined("{} * {}", other, self)
+
+    def __matmul__(self, other: Operand) -> Distribution:
+        """`3 @ roll` adds three rolls. The count may be rolled too."""
+        return _combined("repeat({}, {})", self, other)
+
+    def __rmatmul__(self, other: Operand) -> Distribution:
+        return _combined("repeat({}, {})", other, self)
+
+    def __neg__(self) -> Distribution:
+        return _combined("-{}", self)
+
+
+Operand: TypeAlias = Distribution | int | Fraction
+
+
+def _combined(pattern: str, *operands: Operand) -> Distribution:
+    from dicesql.solve.arithmetic import combined
+
+    if not all(isinstance(own, Distribution | Real) for own in operands):
+        return NotImplemented  # type: ignore[no-any-return]
+    return combined(pattern, *operands)
+
+
+def odds_in(distribution: Distribution) -> Odds:
+    """For the rest of dicesql, and not for users."""
+    return distribution._odds

@@ -7,6 +7,7 @@ import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -14,15 +15,17 @@ from dicesql.core.errors import DiceError, shorten
 from dicesql.core.limits import Limits
 from dicesql.core.program import Param, Program
 from dicesql.languages.reading import as_param, whole_number
-from dicesql.languages.sources import Source
+from dicesql.languages.sources import Cell, Source
+from dicesql.results.distribution import Distribution
 from dicesql.results.grid import Axis
-from dicesql.solve.request import Params, SourceName
+from dicesql.solve.operands import name_of
+from dicesql.solve.request import FileName, Params
 
 _RANGE = re.compile(r"\s*([-−]?)([0-9]+)\s*\.\.\s*([-−]?)([0-9]+)\s*")
 
 
 class Setting(NamedTuple):
-    params: dict[str, Param]
+    params: Mapping[str, object]
     name: str  # for an error message
     notes: Mapping[str, str] = MappingProxyType({})  # by the parameter that each is about
 
@@ -68,7 +71,18 @@ def check_count(settings: int, limits: Limits) -> None:
         raise limits.exceeded("settings", message, way_out="use shorter ranges", needed=settings)
 
 
-def _swept(name: str, value: Any, limits: Limits) -> list[Param] | None:
+def _checked(name: str, value: object) -> Param | Distribution:
+    return value if isinstance(value, Distribution) else as_param(name, value)
+
+
+def _in_file(params: Mapping[str, Param], file: FileName) -> dict[str, object]:
+    return {
+        name: Cell(value, Path(file).expanduser()) if isinstance(value, str) else value
+        for name, value in params.items()
+    }
+
+
+def _swept(name: str, value: Any, limits: Limits) -> list[Param | Distribution] | None:
     if isinstance(value, range):
         check_count(max((value.stop - value.start) // value.step, 0), limits)
     listed = values_in(value, limits) if isinstance(value, str) else value if isinstance(value, Iterable) else None
@@ -76,7 +90,7 @@ def _swept(name: str, value: Any, limits: Limits) -> list[Param] | None:
         return None
     values = []
     for item in listed:
-        values.append(as_param(name, item))
+        values.append(_checked(name, item))
         check_count(len(values), limits)
     if not values:
         raise DiceError(f"the parameter '{shorten(name)}' has no values")
@@ -84,26 +98,27 @@ def _swept(name: str, value: Any, limits: Limits) -> list[Param] | None:
 
 
 def settings_for(
-    params: Params | None, params_from: SourceName | None, sources: Sequence[Source], limits: Limits
+    params: Params | None, params_from: FileName | None, sources: Sequence[Source], limits: Limits
 ) -> tuple[list[Axis], list[Setting]]:
     """What varies, and every combination of it. A file's columns may fill the parameters of the `sources`."""
     axes: list[Axis] = []
     choices: list[list[Setting]] = []
-    fixed: dict[str, Param] = {}
+    fixed: dict[str, object] = {}
     notes: dict[str, str] = {}
     if params_from is not None:
         from dicesql.solve.params_file import read_params_file
 
         usable = [parameter for source in sources for parameter in source.parameters()]
         axis, rows, notes = read_params_file(params_from, usable, list(params or {}), limits)
-        axes, choices = [axis], [[Setting(*row) for row in rows]]
+        axes, choices = [axis], [[Setting(_in_file(own, params_from), place) for own, place in rows]]
     for name, value in (params or {}).items():
         values = _swept(name, value, limits)
         if values is None:
-            fixed[name] = as_param(name, value)
+            fixed[name] = _checked(name, value)
         else:
-            axes.append(Axis((name,), [(value,) for value in values]))
-            choices.append([Setting({name: value}, f"{name}={value}") for value in values])
+            labels = [name_of(own) if isinstance(own, Distribution) else own for own in values]
+            axes.append(Axis((name,), [(label,) for label in labels]))
+            choices.append([Setting({name: own}, f"{name}={label}") for own, label in zip(values, labels, strict=True)])
     check_count(math.prod(map(len, choices)), limits)
     return axes, [
         Setting(

@@ -18,7 +18,7 @@ from dicesql.core.program import Param
 from dicesql.languages.files import read_text
 from dicesql.languages.reading import Parameter, as_param
 from dicesql.results.grid import Axis
-from dicesql.solve.request import SourceName
+from dicesql.solve.request import FileName
 
 _DELIMITERS = (",", ";", "\t", "|")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*\n', re.IGNORECASE)
@@ -143,7 +143,7 @@ def _notes_on_unfilled(unfilled: Sequence[Parameter], labels: Sequence[str], fil
 
 
 def read_params_file(
-    path: SourceName, parameters: Sequence[Parameter], given: Sequence[str], limits: Limits
+    path: FileName, parameters: Sequence[Parameter], given: Sequence[str], limits: Limits
 ) -> ParamsFile:
     """The `given` parameters were set in another way."""
     usable = [parameter.name for parameter in parameters]

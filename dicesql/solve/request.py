@@ -18,8 +18,11 @@ from dicesql.engine.lengths import may_build_long_values
 from dicesql.engine.session import Session
 from dicesql.engine.stack import with_room_to_recurse
 from dicesql.languages import sources
+from dicesql.results.distribution import Distribution
+from dicesql.solve.operands import name_of, program_of
 
-SourceName: TypeAlias = str | os.PathLike[str]
+FileName: TypeAlias = str | os.PathLike[str]
+SourceName: TypeAlias = FileName | Distribution
 Params: TypeAlias = Mapping[str, Any]
 METHODS = tuple(method.value for method in Method)
 
@@ -55,6 +58,8 @@ class Request:
     wanted: Wanted = Wanted.TABLE
 
     def find(self, source: SourceName) -> sources.Source:
+        if isinstance(source, Distribution):
+            return sources.built_from(name_of(source), "@roll", {"roll": program_of(source)})
         return sources.find(source, self.lang, self.limits)
 
     @with_room_to_recurse
@@ -63,7 +68,10 @@ class Request:
             for name, times in Counter(str(name).lower() for name in params or {}).items():
                 if times > 1:
                     raise DiceError(f"the parameter '{shorten(name)}' is given twice", hint="give it once")
-        return self._read(session, source, dict(params or {}), Question(self.given, self.only))
+        values = {
+            name: program_of(own) if isinstance(own, Distribution) else own for name, own in (params or {}).items()
+        }
+        return self._read(session, source, values, Question(self.given, self.only))
 
     def _read(self, session: Session, source: sources.Source, params: Params, question: Question) -> Program:
         @with_room_to_recurse

@@ -19,7 +19,7 @@ from dicesql.results.sweep import Sweep
 from dicesql.solve import batches
 from dicesql.solve.grids import check_count, settings_for
 from dicesql.solve.planning import needs_restructuring
-from dicesql.solve.request import Options, Params, Request, SourceName, Wanted, request_for
+from dicesql.solve.request import FileName, Options, Params, Request, SourceName, Wanted, request_for
 from dicesql.solve.running import distribution_of, solve, solve_with
 
 
@@ -27,7 +27,7 @@ def sweep(
     source: SourceName,
     params: Params | None = None,
     *,
-    params_from: SourceName | None = None,
+    params_from: FileName | None = None,
     **options: Unpack[Options],
 ) -> Sweep:
     """One distribution for each setting. A parameter may be a list, a range, or a text such as "1..10" or "4,6,8"."""
@@ -37,7 +37,7 @@ def sweep(
 def grid_of(
     source: SourceName,
     params: Params | None = None,
-    params_from: SourceName | None = None,
+    params_from: FileName | None = None,
     wanted: Wanted = Wanted.TABLE,
     **options: Unpack[Options],
 ) -> Grid:
@@ -47,7 +47,7 @@ def grid_of(
 def compare(
     *sources: SourceName,
     params: Params | None = None,
-    params_from: SourceName | None = None,
+    params_from: FileName | None = None,
     **options: Unpack[Options],
 ) -> Sweep:
     """Several rolls, each with those of the parameters that it uses. `versus` says how often one beats another."""
@@ -55,7 +55,7 @@ def compare(
 
 
 def comparison_of(
-    sources: Sequence[SourceName], params: Params | None, params_from: SourceName | None, **options: Unpack[Options]
+    sources: Sequence[SourceName], params: Params | None, params_from: FileName | None, **options: Unpack[Options]
 ) -> Grid:
     found = gather(sources, params, params_from, request_for(options), compared=True)
     if len(found) < 2:
@@ -75,7 +75,7 @@ def naming(setting: str) -> Iterator[None]:
 
 
 def gather(
-    names: Sequence[SourceName], params: Params | None, params_from: SourceName | None, request: Request, compared: bool
+    names: Sequence[SourceName], params: Params | None, params_from: FileName | None, request: Request, compared: bool
 ) -> Grid:
     if not names:
         raise DiceError("there is no roll here")

@@ -71,7 +71,7 @@ def test_a_jackpot_beyond_the_listed_rows():
 def test_each_of_several_results_is_judged_alone(cli, tmp_path):
     file = mechanic(tmp_path, 'x = "d6!"', 'plain = "x"\npower = "1 << x"')
     out = cli("run", file).out
-    assert "plain: mean about 4.2," in out and "power: mean not known," in out
+    assert "plain: mean 4.2 (21/5)," in out and "power: mean not known," in out
 
 
 @pytest.mark.parametrize("options", [{"tolerance": 0.01}, {"depth": 3}])

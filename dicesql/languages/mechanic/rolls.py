@@ -72,8 +72,12 @@ class Rolls:
 
     def _for_troll(self, name: str, value: Argument) -> Node:
         library = self._builder.library
-        if isinstance(value, int) or (
-            isinstance(value, str) and is_label(self._mechanic.params[name]) and not names_a_roll(value, library)
+        if isinstance(value, int):
+            return Const(value)
+        if (
+            isinstance(value, str)
+            and is_label(self._mechanic.params[name])
+            and (is_label(value) or not names_a_roll(value, library))
         ):
             return Const(value)
         return as_whole_numbers(name, roll_of_parameter(name, value, library), library, self._builder.env)

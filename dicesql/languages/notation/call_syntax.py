@@ -31,9 +31,9 @@ class CallText(NamedTuple):
 
     @property
     def values(self) -> list[Span]:
-        """Those of the named arguments that are not in quotes."""
+        """Of the named arguments."""
         values = [name_and_value(argument)[1] for argument in self.arguments]
-        return [value for value in values if value is not None and not QUOTED.fullmatch(value.quoted)]
+        return [value for value in values if value is not None]
 
 
 def call_at(rest: Span) -> CallText | None:

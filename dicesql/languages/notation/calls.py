@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
@@ -18,13 +17,12 @@ from dicesql.core.ranges import Ranges
 from dicesql.core.shapes import Shape
 from dicesql.languages.hints import Edit, after, offer
 from dicesql.languages.library import Argument, Callee, Library, Rolled, Wanted, shown
-from dicesql.languages.notation.call_syntax import QUOTED, USE, CallText, name_and_value
-from dicesql.languages.notation.pasted import Kind, name_of, pieces
+from dicesql.languages.notation.call_syntax import QUOTED, USE, CallText, call_at, name_and_value
+from dicesql.languages.notation.pasted import Kind, name_of, parameters_in, pieces
 from dicesql.languages.notation.scope import Scope
 from dicesql.languages.reading import as_param
 
 Parse: TypeAlias = Callable[[Span, Scope], Rolled]
-_WORD = re.compile(r"\w+")
 
 
 def called(call: CallText, scope: Scope, parse: Parse, wanted: Wanted = None) -> Rolled:
@@ -86,12 +84,21 @@ def argument_from(name: str, value: Span, scope: Scope, parse: Parse) -> Argumen
     kinds = [kind for kind, _ in pieces(value)]
     if kinds == [Kind.PARAMETER] and (known := scope.spelling_of(name_of(value))):
         return scope.params[known]
-    if _WORD.fullmatch(value.quoted) or {Kind.PARAMETER, Kind.CALL}.isdisjoint(kinds):
+    if not (parameters_in(value.quoted) or names_files(value.quoted, scope.library)):
         return as_param(name, value.quoted)
     roll = parse(value, scope)
     known_range = Ranges(scope.library.functions).of(roll.node, scope.env)
     is_constant = known_range.integer and known_range.fixed and not (roll.node.random or roll.node.fallible)
     return int(known_range.lo) if is_constant else roll
+
+
+def names_files(text: str, library: Library) -> bool:
+    """Whether it is the name of a file, or has one in any of its calls."""
+    calls = filter(None, (call_at(span) for kind, span in pieces(Span(text, 0, len(text))) if kind is Kind.CALL))
+    return library.names_a_file(text) or any(
+        call.name.quoted.lower() == USE or any(names_files(_unquoted(own).quoted, library) for own in call.values)
+        for call in calls
+    )
 
 
 def of_file(name: Span, library: Library) -> Rolled:

@@ -13,7 +13,7 @@ from dicesql.core.node import Node
 from dicesql.core.ranges import Ranges
 from dicesql.core.shapes import Shape
 from dicesql.languages.library import Argument, Arguments, Library, Rolled, Wanted
-from dicesql.languages.notation.calls import argument_from
+from dicesql.languages.notation.calls import argument_from, names_files
 from dicesql.languages.notation.parser import parse
 from dicesql.languages.notation.pasted import holds_a_call
 from dicesql.languages.notation.scope import Scope
@@ -53,7 +53,7 @@ def names_a_roll(value: Argument, library: Library) -> bool:
 
 def written_in_a_file(name: str, value: Argument, origin: str, library: Library) -> Argument:
     """A default or a cell. Any file that it names is looked for beside the one that it stands in."""
-    if not isinstance(value, str) or not names_a_roll(value, library):
+    if not isinstance(value, str) or not names_files(value, library):
         return value
     return argument_from(name, Span(value, 0, len(value), origin), Scope(library.limits, {}, library), parse)
 

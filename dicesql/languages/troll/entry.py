@@ -7,7 +7,7 @@ import re
 from dicesql.core.errors import DiceError, shorten
 from dicesql.core.node import Node
 from dicesql.core.program import Program
-from dicesql.core.tree import Const
+from dicesql.core.tree import Const, Var
 from dicesql.languages.library import Argument, Library, Rolled
 from dicesql.languages.notation.parameters import as_whole_numbers, names_a_roll, roll_of_parameter
 from dicesql.languages.reading import Input, Parameter, fraction_in
@@ -41,7 +41,10 @@ def read(source: Input) -> Program:
     used: set[str] = set()
     values = {name: _value(name, value, source.library) for name, value in source.params.items()}
     tree, functions, notes = parse_program(source.text, values, used, source.limits, source.origin)
-    return Program(source.name, "troll", tree, in_words(tree), source.shown_params(used), functions, notes=notes)
+    # The words are for Troll's own forms, so a roll from another language goes by its name.
+    named = {name: Var(name) for name, value in source.params.items() if names_a_roll(value, source.library)}
+    own = parse_program(source.text, values | named, used, source.limits, source.origin)[0] if named else tree
+    return Program(source.name, "troll", tree, in_words(own), source.shown_params(used), functions, notes=notes)
 
 
 def _value(name: str, value: Argument, library: Library) -> Node:

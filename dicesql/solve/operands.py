@@ -1,0 +1,27 @@
+"""A `Distribution` as a part of another roll. It stands for its rule, not its rows, so no tail is lost."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from dicesql.core.errors import DiceError, shorten
+from dicesql.core.program import RESULT, Program
+from dicesql.results.distribution import Distribution, odds_in
+
+
+def program_of(distribution: Distribution) -> Program:
+    """Under a name that tells it from other settings of the same source."""
+    odds = odds_in(distribution)
+    if odds.settings.depth:
+        hint = "count it without depth, and give the depth to the whole roll"
+        raise DiceError(f"{shorten(odds.source)} was cut off at a depth, so no roll can be built on it", hint=hint)
+    return replace(odds.program, source=name_of(distribution))
+
+
+def name_of(distribution: Distribution) -> str:
+    """Much as a call of it would be written."""
+    source, (result, *others) = distribution.source, distribution.results
+    settings = ", ".join(f"{name}={value}" for name, value in distribution.params.items())
+    if distribution.language != "mechanic":
+        return f"({source} with {settings})" if settings else source
+    return source + (f"({settings})" if settings else "") + ("" if others or result == RESULT else f".{result}")
