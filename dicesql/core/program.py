@@ -14,6 +14,7 @@ from dicesql.core.values import Value
 
 Param: TypeAlias = int | str  # a whole number, or the text of a roll
 RESULT = "result"
+ROUNDS = "rounds"  # in a game, the number of rounds finished
 
 
 class Question(NamedTuple):

@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from dicesql.core import tree as t
+from dicesql.core.folds import UNION
 from dicesql.core.intervals import (
     ANY_TEXT,
     INF,
     NOTHING,
     Env,
     Range,
+    element,
     fold_of_two,
     folded,
     hull,
@@ -115,6 +117,8 @@ class Ranges:
                 return folded(fold, operated(Op.COUNT, parts[0]), parts[1])
             case t.Until():
                 return _value_of_round(parts[0])
+            case t.Pick(as_sets=True) if not parts[0].never:
+                return folded(UNION, parts[1], element(parts[0]))
             case t.Pick():
                 return operated(Op.LEAST, parts[1], parts[0])
             case t.Keep(fold=fold):

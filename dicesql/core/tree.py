@@ -193,7 +193,8 @@ class Call(Node):
 class Pick(Node):
     """`count` of `items` without replacement, or all of them if there are fewer.
 
-    `as_sets` asks for ways that count each hand once, and not once for each order in which it can be drawn.
+    A hand of cards is dealt `as_sets`: its ways count it once, and not once for each order in which it can be drawn.
+    Its `count` is checked beforehand, so there are never fewer.
     """
 
     CHILDREN = ("items", "count")

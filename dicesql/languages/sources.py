@@ -17,10 +17,10 @@ from dicesql.core.limits import Limits
 from dicesql.core.program import Program, Question
 from dicesql.languages.files import read_text
 from dicesql.languages.library import Argument, Arguments, Library, Wanted
-from dicesql.languages.notation.parameters import written_in_a_file
+from dicesql.languages.notation.parameters import roll_of_parameter, written_in_a_file
 from dicesql.languages.notation.pasted import holds_a_call
 from dicesql.languages.reading import Input, Parameter, SqlService, as_param, check_size, unused
-from dicesql.languages.table import BY_ENDING, BY_NAME, MECHANIC, NOTATION, TABLE, Language
+from dicesql.languages.table import BY_ENDING, BY_NAME, MECHANIC, NOTATION, TABLE, TROLL, Language
 
 if TYPE_CHECKING:
     from dicesql.languages.mechanic.file import Mechanic
@@ -130,7 +130,10 @@ def _argument(name: str, value: object, library: Library) -> Argument:
 
 def _read_callee(service: SqlService, name: str | Path, args: Arguments, library: Library, wanted: Wanted) -> Program:
     service.check_time()
-    return find(name, None, library.limits).read_in(library, args, service, Question(), wanted)
+    source = find(name, None, library.limits)
+    if source.language is TROLL:  # which would take a text for Troll, though the call is written in notation
+        args = {key: own if isinstance(own, int) else roll_of_parameter(key, own, library) for key, own in args.items()}
+    return source.read_in(library, args, service, Question(), wanted)
 
 
 def _reconsidered(error: DiceError, source: Input) -> DiceError:

@@ -28,12 +28,13 @@ NOTATION = Language("notation", "notation", partial(notation.read, "notation"), 
 MECHANIC = Language(
     "mechanic", "mechanic", mechanic.read, mechanic.parameters, (".toml",), mechanic.recognises, is_expression=False
 )
+TROLL = Language("troll", "Troll", troll.read, troll.parameters, (".t", ".troll"), troll.recognises)
 TABLE = (
     MECHANIC,
     NOTATION,
     Language("roll20", "Roll20 notation", partial(notation.read, "roll20"), notation.parameters),
     Language("foundry", "Foundry notation", partial(notation.read, "foundry"), notation.parameters),
-    Language("troll", "Troll", troll.read, troll.parameters, (".t", ".troll"), troll.recognises),
+    TROLL,
 )
 BY_NAME = {language.name: language for language in TABLE}
 BY_ENDING = {ending: language for language in TABLE for ending in language.endings}

@@ -67,12 +67,17 @@ def expand(context: Context, flow: Flow, name: Name, node: Node, keep: Names) ->
     if any(child.random for child in node.children[: evaluated_once(node)]):
         flow, plain = _hoist(context, flow, node, keep | {name})
         return context.bind(flow, name, plain, keep)
-    if isinstance(node, t.Each | t.Pick):
+    if isinstance(node, t.Each) or (isinstance(node, t.Pick) and not _is_hand_by_case(context, flow, node)):
         return context.bind(flow, name, one_by_one(context, flow, node), keep)
     if isinstance(node, t.Call):
         node = chain_for(context, node, flow.env) or node
     flow, node = with_inputs_worked_out(context, flow, node, keep | {name})
     return context.count(flow, name, node, keep)
+
+
+def _is_hand_by_case(context: Context, flow: Flow, pick: t.Pick) -> bool:
+    """A deck is large, and what earlier hands can leave of it takes few forms. So each is counted as a known deck."""
+    return pick.as_sets and bool(pick.free) and context.ranges.of(pick.count, flow.env).hi > 1
 
 
 def chain_for(context: Context, call: t.Call, env: Env) -> t.Chain | None:

@@ -89,6 +89,8 @@ class Simplifier:
                 return algebra.as_filter(node, range_of)
             case t.Keep():
                 return _all_or_none(node)
+            case t.Pick(Const(tuple(cards)), Const(int(hand)), as_sets=True) if hand == len(cards):
+                return node.items
             case t.Call():
                 return self._composed(node, range_of) or self._inlined(node)
         return None

@@ -18,7 +18,7 @@ from dicesql.core.folds import fold_values
 from dicesql.core.names import Name, Symbol, spelling
 from dicesql.core.node import Node
 from dicesql.core.operators import WINDOWS, Op, operate
-from dicesql.core.program import Program
+from dicesql.core.program import ROUNDS, Program
 from dicesql.core.settings import Settings
 from dicesql.core.texts import text_of
 from dicesql.core.values import Value, collection, elements
@@ -92,7 +92,7 @@ class Roller:
             case t.Apply(op, args):
                 values = [self.value(arg, env) for arg in args]
                 result = operate(op, values, node.span)
-                if self.shown and op in WINDOWS:
+                if self.shown and op in WINDOWS and node.span:  # those of a mechanic's SQL have no place
                     self._tell("dropped", *(Counter(elements(values[1])) - Counter(elements(result))).elements())
                 return result
             case t.Die(sides):
@@ -155,17 +155,18 @@ class Roller:
         """A game, round after round. Its body is `if until then result else (rolls; call)`."""
         params, body, _, names = self.functions[call.function]
         assert isinstance(body, t.If) and names is not None
-        round = _ending_in_record(body.otherwise)
+        round, first = _ending_in_record(body.otherwise), call.but(args=tuple(map(t.Const, state.values())))
+        shown = [(name, param) for name, param in zip(names, params, strict=False) if name != ROUNDS]
         for rounds in count(1):
             if self.value(body.test, state):
                 break
             if rounds == _LONG_GAME:
-                self._check_that_it_ends(call.but(args=tuple(map(t.Const, state.values()))))
+                self._check_that_it_ends(first)
             self._check_rounds(rounds, call)
             begun = len(self._story)
             state = dict(zip(params, self.value(round, state).items, strict=True))
             if self.shown and not self._named:
-                now = [f"{name}={text_of(state[param])}" for name, param in zip(names, params, strict=False)]
+                now = [f"{name}={text_of(state[param])}" for name, param in shown]
                 self._story[begun:] = [(f"\nround {rounds}", [self._told(begun), "->", *now])]
         result: Value = self.value(body.then, state)
         return result

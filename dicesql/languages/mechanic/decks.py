@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Sequence
 
 from dicesql.core import tree as t
@@ -10,7 +11,7 @@ from dicesql.core.errors import Span
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.shapes import Shape
-from dicesql.core.tree import Const, Var
+from dicesql.core.tree import ZERO, Const, Var
 from dicesql.languages.mechanic.builder import Builder
 from dicesql.languages.mechanic.faces import Card
 from dicesql.languages.mechanic.names import Named
@@ -38,10 +39,22 @@ class Deck:
             return Const(known.lo)
         return self._builder.bind(f"{self._name}_cards", count, Shape.INT)
 
-    def deal(self, name: str, count: Node, span: Span) -> Named:
+    def _counted(self, count: Node, span: Span) -> Node:
         self._dealt.append(self._once(count))
         dealt = folded(Op.ADD, *self._dealt)
-        count = choice(folded(Op.GT, dealt, self._size), self._overdrawn(dealt, span), self._dealt[-1])
+        return choice(folded(Op.GT, dealt, self._size), self._overdrawn(dealt, span), self._dealt[-1])
+
+    def set_aside(self, name: str, count: Node, span: Span) -> None:
+        """A hand that nothing reads, after all those that are read. It changes no chance, but only the ways."""
+        match self._counted(count, span), self._size, folded(Op.ADD, ZERO, *self._dealt[:-1]):
+            case Const(int(cards)), Const(int(size)), Const(int(gone)):
+                node: Node = t.Faces(((0, math.comb(size - gone, cards)),))
+            case node, _, _:
+                pass
+        self._builder.bind(name, node, Shape.INT)
+
+    def deal(self, name: str, count: Node, span: Span) -> Named:
+        count = self._counted(count, span)
         left = apply(Op.MINUS, self._cards, apply(Op.UNION, *self._hands)) if self._hands else self._cards
         self._hands.append(bound_codes(self._builder, name, t.Pick(left, count, as_sets=True, span=span), self._coding))
         return self._coding.named(self._hands[-1])

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dicesql.core.errors import DiceError, Span, nearest, unknown
-from dicesql.core.program import Param
+from dicesql.core.program import ROUNDS, Param
 from dicesql.languages.files import SMART_QUOTE_HINT, SMART_QUOTES
 from dicesql.languages.mechanic.faces import Card, Face, cards_of, faces_of
 from dicesql.languages.mechanic.keys import Keys
@@ -19,7 +19,6 @@ from dicesql.languages.reading import as_param
 
 FORMAT = 1  # a file may say `format = 1`; one from a later version is refused instead of misread
 CLAIM_KEYS = ("ways", "probability", "at_least", "mean", "where", "about", "params", "only")
-ROUNDS = "rounds"  # in a game, the number of rounds finished
 _SECTIONS = ("params", "dice", "decks", "state", "rolls", "let", "next", "results")
 _KEYS = ("title", "about", "kind", "format", "given", "until", *_SECTIONS, "order", "claims")
 _ROLLS = ({"troll"}, {"die"}, {"die", "count"}, {"deck"}, {"deck", "count"})

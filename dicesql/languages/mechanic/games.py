@@ -14,16 +14,17 @@ from dicesql.core import tree as t
 from dicesql.core.building import apply, field_of, let_all, record
 from dicesql.core.errors import DiceError, Span, nearest, shorten
 from dicesql.core.intervals import ANY_TEXT, INF, number, only_rises
-from dicesql.core.names import Name, Names, fresh, in_order, spelling
+from dicesql.core.names import Name, Names, Symbol, fresh, in_order, spelling
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
-from dicesql.core.program import Question
+from dicesql.core.program import ROUNDS, Question
 from dicesql.core.ranges import Ranges
 from dicesql.core.shapes import Shape
 from dicesql.core.tree import ONE, ZERO, Var
 from dicesql.languages.mechanic import results
 from dicesql.languages.mechanic.builder import Binding, Builder, needed_by
-from dicesql.languages.mechanic.file import ROUNDS, Game, Mechanic
+from dicesql.languages.mechanic.clock import tick
+from dicesql.languages.mechanic.file import Game, Mechanic
 from dicesql.languages.mechanic.lines import Lines, as_argument
 from dicesql.languages.mechanic.names import Named
 from dicesql.languages.mechanic.parameters import Parameters
@@ -57,10 +58,10 @@ def played(builder: Builder, mechanic: Mechanic, outer: Parameters, question: Qu
     assert mechanic.game
     states = _first_states(builder, mechanic, mechanic.game, outer)
     env = builder.env | {s.variable: ANY_TEXT if s.kind == Shape.TEXT else number(-INF, INF) for s in states}
-    inside = _with_states(outer, states)
+    counter, clock, *named = states
     in_round, at_end = Builder(builder.library, builder.service, env), Builder(builder.library, builder.service, env)
-    round = _round(in_round, mechanic, mechanic.game, inside, states)
-    ending, answer = _ending(at_end, mechanic, inside, question)
+    round = _round(in_round, mechanic, mechanic.game, _with_states(outer, [clock, *named]), states)
+    ending, answer = _ending(at_end, mechanic, _with_states(outer, [counter, *named]), question)
     builder.rolls |= in_round.rolls
     builder.notes += in_round.notes
     reported, call = _call(builder, mechanic.span(mechanic.game.until, "until"), states, round, ending)
@@ -73,7 +74,8 @@ def played(builder: Builder, mechanic: Mechanic, outer: Parameters, question: Qu
 
 
 def _first_states(builder: Builder, mechanic: Mechanic, game: Game, outer: Parameters) -> list[_State]:
-    found: list[tuple[str, Shape, Node]] = [(ROUNDS, Shape.INT, ZERO)]
+    """First `rounds` as the results read it, then as a round does, then the file's own."""
+    found = [_State(ROUNDS, Symbol(ROUNDS, serial), Shape.INT, ZERO) for serial in range(2)]
     for name, text in game.start.items():
         sql = mechanic.span(text, "state", name)
         if text.replace(" ", "").isalpha() and text.lower() not in (*outer.names, "true", "false"):
@@ -81,8 +83,8 @@ def _first_states(builder: Builder, mechanic: Mechanic, game: Game, outer: Param
             raise DiceError(f"no parameter is called '{shorten(text)}'", sql, hint)
         value = builder.expression(sql, outer.names)
         kind = Shape.TEXT if value.kind == Shape.TEXT else Shape.INT
-        found.append((name, kind, _as_state(value, name, kind, sql)))
-    return [_State(name, fresh(name, builder.env), kind, start) for name, kind, start in found]
+        found.append(_State(name, fresh(name, builder.env), kind, _as_state(value, name, kind, sql)))
+    return found
 
 
 def _as_state(value: Typed, name: str, kind: Shape, sql: Span) -> Node:
@@ -109,11 +111,13 @@ def _round(builder: Builder, mechanic: Mechanic, game: Game, inside: Parameters,
     until = needed_by(builder.condition(test, lines.names), builder.bindings)
     _check_unrolled(builder, test)
     lines.bind_all()
-    following: dict[Name, Node] = {}
-    for name, variable, kind, _ in states:
-        following[variable] = apply(Op.ADD, Var(variable), ONE) if name == ROUNDS else Var(variable)
-        if name in moves:
-            following[variable] = _as_state(builder.expression(moves[name], lines.names), name, kind, moves[name])
+    (counter, clock, *named), following = states, dict[Name, Node]()
+    for name, variable, kind, _ in named:
+        value = builder.expression(moves[name], lines.names) if name in moves else Typed(Var(variable), kind)
+        following[variable] = _as_state(value, name, kind, moves.get(name, test))
+    whole = needed_by(record(until, *following.values()), builder.bindings)
+    following[clock.variable] = tick(Var(clock.variable), whole, builder.ranges)
+    following[counter.variable] = apply(Op.ADD, Var(counter.variable), ONE)
     return _Round(until, builder.bindings, following)
 
 

@@ -54,8 +54,8 @@ class Lines:
             yield from [(name, named.value)] if named.value else parts.items()
 
     def bind_all(self) -> None:
-        for line in self._spellings:
-            self._bind(line)
+        for name in sorted(self._spellings.values(), key=self._rolls.is_unread_hand):
+            self._bind(name.lower())
 
     def bind_without_rolls(self, sql: Span, hidden: Container[str] = ()) -> None:
         """Just the lets that `sql` reads, which must not lead to a roll. To it, the `hidden` names are no lines."""

@@ -104,7 +104,7 @@ def narrowed(roll: Program, question: Question, library: Library, service: SqlSe
     return replace(
         roll,
         tree=builder.wrapped(record(*values) if values[1:] else values[0], answer.condition),
-        words=roll.words if question.given is None else f"{roll.words}; given that {question.given}",
+        words=roll.words if question.given is None else f"{roll.words.removesuffix('.')}; given that {question.given}",
         functions={},
         results=tuple(answer.results),
         order=orders_of(roll.order, answer, question),

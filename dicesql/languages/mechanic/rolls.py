@@ -40,11 +40,17 @@ class Rolls:
         builder, span = self._builder, self._mechanic.span(name, "rolls", name)
         what = "dice" if "die" in spec else "cards"
         count = self._count(self._mechanic.span(spec.get("count", "1"), "rolls", name), what, arguments)
+        if self.is_unread_hand(name):
+            self._deck(spec["deck"], arguments).set_aside(name, count, span)
+            return Named()
         if "deck" in spec:
             return self._deck(spec["deck"], arguments).deal(name, count, span)
         if any(use.listed for use in self._uses[name.lower()]):
             return listed_pool(builder, name, self._mechanic.dice[spec["die"]], self._symbols_read(name), count, span)
         return summed_pool(builder, name, self._mechanic.dice[spec["die"]], count, span)
+
+    def is_unread_hand(self, name: str) -> bool:
+        return "deck" in self._mechanic.rolls.get(name, ()) and not self._uses[name.lower()]
 
     def _symbols_read(self, *rolls: str) -> frozenset[str]:
         return frozenset(use.symbol for name in rolls for use in self._uses[name.lower()])

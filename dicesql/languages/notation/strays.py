@@ -118,7 +118,7 @@ def _unknown_word(text: Text, start: int, word: str, after_operand: bool) -> str
     if word in ("keep", "drop"):
         return f"straight after the dice, say which to {word}: the highest or the lowest"
     if not after_operand and (slip := nearest(word, catalogue.names(), 0.8)):
-        return either(slip, offer("for a parameter", before(text.span(start), "@")))
+        return f"{slip} {offer('For a parameter', before(text.span(start), '@'))}"
     if not after_operand:
         name = text.span(start)
         may_be_a_name = name.start > 0 and words[0] == word and word not in _KNOWN_WORDS

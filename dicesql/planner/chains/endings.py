@@ -22,7 +22,8 @@ def _game_states(states: States) -> tuple[str, ...] | None:
 def never_ends(states: States, state: State) -> DiceError:
     chain, names = states.chain, _game_states(states)
     if names is not None:
-        own = [(names[index - 1], state[index]) for index in steering(chain) if 0 < index <= len(names)]
+        every = dict(enumerate(zip(names, state[1:], strict=False), 1))
+        own = [every[index] for index in steering(chain) if index in every] or list(every.values())
         shown = " and ".join(f"{name} = {quote(x) if isinstance(x, str) else text_of(x)}" for name, x in own)
         hint = "make until hold there too, or let [next] lead out of it"
         return DiceError(f"this game can never end{f' once {shown}' if shown else ''}", chain.span, hint)

@@ -15,7 +15,7 @@ _PLAN = 125_000  # rows that take as long as planning one case, in Python and in
 class PlanForEachCase(Strategy):
     name = "one plan for each case"
     reason = "The roll differs with the earlier rolls, and is counted for each of their values."
-    nodes = (t.Die, t.Many, t.Keep, t.Scan, t.Until, t.Loop)
+    nodes = (t.Die, t.Many, t.Keep, t.Scan, t.Until, t.Loop, t.Pick)
 
     def applies(self) -> bool:
         return bool(self.task.reads)

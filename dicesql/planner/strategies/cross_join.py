@@ -78,8 +78,9 @@ class WholePools(Closed):
     nodes = (t.Scan,)
 
     def fits(self) -> bool:
-        """Other databases have no lists."""
-        return not self.context.settings.portable
+        """Other databases have no lists, and a second hand would need a plan for each first one."""
+        later_hands = any(isinstance(part, t.Pick) and part.as_sets and part.free for part in t.walk(self.task.node))
+        return not (self.context.settings.portable or later_hands)
 
     def cost(self) -> Cost:
         rule, env, rows, steps = self.task.node.children[0], dict[Name, Range](), 1, 1

@@ -57,8 +57,8 @@ def feature_of(node: Node, views: Views) -> Feature | None:
         if view and fold != ADD and view.size is not None:  # then only the die at that end matters
             view = views.of(node)
         return view and fold_over(view, node.with_child(-1, Var(FACE)), fold)
-    view = None if isinstance(node, Var) else views.of(node)
     single = views.range_of(node).most <= 1
+    view = None if isinstance(node, Var) and not single else views.of(node)
     return view and fold_over(view, Var(FACE), MAX if single else UNION)
 
 

@@ -48,7 +48,7 @@ class Reading:
         pools = self.views.pools - later
         if node.free.isdisjoint(pools):
             return node
-        if isinstance(node, Var):
+        if isinstance(node, Var) and not self.views.range_of(node).integer:
             self.unread.add(node.name)
             return node
         if self._can_hoist(node, later):

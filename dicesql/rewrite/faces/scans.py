@@ -13,7 +13,7 @@ from dicesql.core.binding import bound_names, substitute
 from dicesql.core.building import apply, field_of, let_all, record
 from dicesql.core.errors import Span
 from dicesql.core.folds import UNION
-from dicesql.core.intervals import Env
+from dicesql.core.intervals import Env, Range
 from dicesql.core.names import NO_NAMES, Name, Names, Symbol, fresh
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
@@ -35,7 +35,12 @@ def builds_pool(node: Node, range_of: RangeOf) -> bool:
     readers = node.children if isinstance(node, Apply) else node.children[:1] if isinstance(node, Let | Each) else ()
     if isinstance(node, Let) and node.name not in node.body.free:
         return False
-    return any(child.random and range_of(child).pool for child in readers)
+    return any(child.random and _is_pool(child, range_of(child)) for child in readers)
+
+
+def _is_pool(node: Node, known: Range) -> bool:
+    """A hand of one card counts too, since the other hands depend on it."""
+    return known.pool or (isinstance(node, t.Pick) and node.as_sets)
 
 
 def scanned(node: Node, env: Env, simplify: Simplifier, lists: bool) -> Node | None:
@@ -91,7 +96,7 @@ class _Lifting:
         return node
 
     def _as_source(self, node: Node, single_too: bool) -> Var | None:
-        if len(self.sources) == self._most or not (single_too or self.ranges.of(node, self.env).pool):
+        if len(self.sources) == self._most or not (single_too or _is_pool(node, self.ranges.of(node, self.env))):
             return None
         if source_of("", node, self.sources, partial(self.ranges.of, env=self.env)) is None:
             return None
