@@ -91,6 +91,8 @@ class Simplifier:
                 return _all_or_none(node)
             case t.Pick(Const(tuple(cards)), Const(int(hand)), as_sets=True) if hand == len(cards):
                 return node.items
+            case t.Pick(cards, Const(0), as_sets=True) if not (cards.random or cards.fallible):
+                return t.EMPTY
             case t.Call():
                 return self._composed(node, range_of) or self._inlined(node)
         return None

@@ -80,7 +80,9 @@ class Reading:
         """What stands for `node`, which is `use` of the feature."""
         name = self.features.setdefault(feature, Symbol(f"feature_{len(self.features)}"))
         self.others |= node.free - self.views.pools
-        return node if self._survey else use(Var(name))
+        if not self._survey:
+            return use(Var(name))
+        return apply(Op.MAX, node) if isinstance(node, Var) else node  # a bare pool would be left outside its Scan
 
     def _as_feature(self, node: Node) -> Node | None:
         match node:
