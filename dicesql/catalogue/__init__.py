@@ -9,6 +9,18 @@ from dicesql.core.errors import unknown
 
 _FOLDER = Path(__file__).parent
 
+# What a file may give as its `kind`, in the order that `dicesql list` shows.
+KINDS = (
+    "One d20",
+    "d20 games",
+    "Graded results",
+    "Pools",
+    "Exploding dice",
+    "Round after round",
+    "Board and war games",
+    "Cards",
+)
+
 
 @cache
 def names() -> tuple[str, ...]:

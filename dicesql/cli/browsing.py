@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+import textwrap
+
 import click
 
 from dicesql import catalogue
-from dicesql.display.sheets import Sheet, render
 from dicesql.languages.mechanic.file import read_mechanic
+
+_WIDTH = 120
 
 
 @click.command("list")
 def list_command() -> None:
-    """The catalogue of mechanics."""
-    rows = []
-    for name, title in catalogue.titles().items():
-        params = read_mechanic(catalogue.show(name), name).params
-        rows.append([name, title, " ".join(f"{key}={value}" for key, value in params.items())])
-    print(
-        render(
-            [Sheet(["name", "what it is", "parameters"], rows), "Try: dicesql run NAME, or dicesql show NAME"], "table"
-        )
-    )
+    """The catalogue of mechanics, by kind, with their parameters."""
+    mechanics = {name: read_mechanic(catalogue.show(name), name) for name in catalogue.names()}
+    name_width = max(map(len, mechanics))
+    title_width = max(len(mechanic.title) for mechanic in mechanics.values())
+    for kind in catalogue.KINDS:
+        print(kind)
+        for name, mechanic in mechanics.items():
+            if mechanic.kind == kind:
+                start = f"  {name:{name_width}}  {mechanic.title:{title_width}}  "
+                params = " ".join(f"{key}={value}" for key, value in mechanic.params.items())
+                print((start + f"\n{' ' * len(start)}".join(textwrap.wrap(params, _WIDTH - len(start)))).rstrip())
+        print()
+    print("Try: dicesql run NAME, or dicesql show NAME")
 
 
 @click.command("show", epilog="Example: dicesql show advantage > mine.toml")

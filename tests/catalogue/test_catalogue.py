@@ -176,3 +176,102 @@ def test_seventy_oath_defence_dice():
 def test_large_pools_are_never_listed():
     assert dicesql.run("success_pool", {"dice": 30}).probability(-1) == Fraction(5**30 - 4**30, 10**30)
     assert dicesql.run("blades", {"dice": 40}).probability("failure") == Fraction(1, 2**40)
+
+
+@pytest.mark.parametrize("dc", [-5, 8, 15, 17, 18, 27, 28, 37])
+def test_degrees_of_success(dc):
+    def rule(die):
+        total = die + 7
+        degree = 3 if total >= dc + 10 else 2 if total >= dc else 0 if total <= dc - 10 else 1
+        degree = min(degree + 1, 3) if die == 20 else max(degree - 1, 0) if die == 1 else degree
+        return ["critical failure", "failure", "success", "critical success"][degree]
+
+    assert_follows("degrees_of_success", {"dc": dc}, rule, D20)
+
+
+@pytest.mark.parametrize("bonus", [0, 2, 7])
+def test_ironsworn(bonus):
+    def rule(action, *challenge):
+        beaten = sum(min(action + bonus, 10) > die for die in challenge)
+        return ["miss", "weak hit", "strong hit"][beaten], int(challenge[0] == challenge[1])
+
+    assert_follows("ironsworn", {"bonus": bonus}, rule, D6, D10, D10)
+
+
+@pytest.mark.parametrize("advantage", [-1, 0, 1])
+def test_daggerheart(advantage):
+    def rule(hope, fear, extra):
+        outcome = "success" if hope + fear + 1 + advantage * extra >= 14 else "failure"
+        return "critical" if hope == fear else f"{outcome} with {'hope' if hope > fear else 'fear'}"
+
+    assert_follows("daggerheart", {"advantage": advantage}, rule, range(1, 13), range(1, 13), D6)
+
+
+@pytest.mark.parametrize(("dice", "hunger", "difficulty"), [(4, 2, 3), (4, 1, 5), (3, 0, 2), (2, 4, 1)])
+def test_hunger_dice(dice, hunger, difficulty):
+    def rule(*faces):
+        pairs = faces.count(10) // 2
+        successes = 4 * pairs + faces.count(10) % 2 + sum(6 <= face <= 9 for face in faces)
+        if successes < difficulty:
+            return "bestial failure" if 1 in faces[:hunger] else "failure"
+        return "success" if not pairs else "messy critical" if 10 in faces[:hunger] else "critical"
+
+    assert_follows("hunger_dice", {"dice": dice, "hunger": hunger, "difficulty": difficulty}, rule, *[D10] * dice)
+
+
+@pytest.mark.parametrize("need", [0, 1, 2])
+def test_year_zero(need):
+    def rule(base, gear, skill, *again):
+        if [base, gear, skill].count(6) >= need:
+            return [base, gear, skill].count(6), 0
+        base = base if base in (1, 6) else again[0]
+        gear = gear if gear in (1, 6) else again[1]
+        skill = skill if skill == 6 else again[2]
+        return [base, gear, skill].count(6), [base, gear].count(1)
+
+    assert_follows("year_zero", {"base": 1, "gear": 1, "skill": 1, "need": need}, rule, *[D6] * 6)
+
+
+GENESYS = {  # success, advantage, failure, threat; ! is a triumph and ? a despair
+    "boost": "- - s sa aa a",
+    "setback": "- - f f t t",
+    "ability": "- s s ss a a sa aa",
+    "difficulty": "- f ff t t t tt ft",
+    "proficiency": "- s s ss ss a sa sa sa aa aa !",
+    "challenge": "- f f ff ff t t ft ft tt tt ?",
+}
+
+
+@pytest.mark.parametrize("counts", [(0, 0, 2, 2, 1, 0), (1, 1, 0, 0, 1, 1), (0, 2, 0, 0, 0, 2), (0, 0, 0, 0, 0, 0)])
+def test_genesys(counts):
+    def rule(*faces):
+        n = Counter("".join(faces))
+        return n["s"] + n["!"] - n["f"] - n["?"], n["a"] - n["t"], n["!"], n["?"]
+
+    params = dict(zip(GENESYS, counts, strict=True))
+    assert_follows("genesys", params, rule, *[GENESYS[die].split() for die, n in params.items() for _ in range(n)])
+
+
+@pytest.mark.parametrize(("cards", "wanted", "hand"), [(60, 24, 7), (40, 3, 5), (10, 10, 4), (10, 0, 4)])
+def test_opening_hand(cards, wanted, hand):
+    ways = {k: comb(wanted, k) * comb(cards - wanted, hand - k) for k in range(hand + 1)}
+    found = dicesql.run("opening_hand", {"cards": cards, "wanted": wanted, "hand": hand})
+    assert (dict(found.ways), found.total) == ({k: w for k, w in ways.items() if w}, comb(cards, hand))
+
+
+def test_poker():
+    runs, others = 10, comb(13, 5) - 10  # sets of five different ranks
+    ways = {
+        "high card": others * (4**5 - 4),
+        "pair": 13 * comb(4, 2) * comb(12, 3) * 4**3,
+        "two pairs": comb(13, 2) * comb(4, 2) ** 2 * 44,
+        "three of a kind": 13 * 4 * comb(12, 2) * 4**2,
+        "straight": runs * (4**5 - 4),
+        "flush": others * 4,
+        "full house": 13 * 4 * 12 * comb(4, 2),
+        "four of a kind": 13 * 48,
+        "straight flush": (runs - 1) * 4,
+        "royal flush": 4,
+    }
+    found = dicesql.run("poker")
+    assert (list(found.ways.items()), found.total) == (list(ways.items()), comb(52, 5))
