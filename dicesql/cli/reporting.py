@@ -37,7 +37,7 @@ def report_command(sources: list[str], out: str, check: bool, **arguments: Any) 
     """
     figures = figures_from(arguments, arguments["limits"])
     asked: dict[str, Any] = {name: arguments[name] for name in ("params", "params_from", "mean")}
-    for kind in ("at_least", "at_most", "exactly", "chance"):
+    for kind in ("at_least", "at_most", "exactly", "chance", "chance_of"):
         asked[kind] = [figure.target for figure in figures if figure.kind == kind]
     with watched(arguments["limits"]):
         paths = report(*sources, out=out, check=check, **asked, **shared.options_from(arguments))

@@ -29,6 +29,7 @@ figure_options = shared.together(
     click.option("--at-least", multiple=True, metavar="N", help="The chance of N or more. N may be a range or a list."),
     click.option("--at-most", multiple=True, metavar="N", help="The chance of N or less."),
     click.option("--exactly", multiple=True, metavar="N", help="The chance of N."),
+    click.option("--chance-of", multiple=True, metavar="SQL", help="The chance that a condition on the results holds."),
     click.option("--mean", is_flag=True, help="The mean."),
     click.option("--chance", multiple=True, metavar="P", help="The target nearest to a chance such as 65%."),
 )
@@ -69,14 +70,20 @@ def figures_from(arguments: dict[str, Any], limits: Limits) -> list[Figure]:
     for kind in _TARGETS:
         values = [value for text in arguments[kind] for value in values_in(text, limits) or [text.strip()]]
         figures += [Figure(kind, _chance(str(value)) if kind == "chance" else _target(value)) for value in values]
-    return figures
+    return [*figures, *[Figure("chance_of", sql) for sql in arguments["chance_of"]]]
 
 
 def _wanted(arguments: dict[str, Any]) -> Wanted:
     """JSON has the rows too, whatever figures are asked for."""
-    if not arguments["mean"] or any(arguments[option] for option in (*_TARGETS, "save")):
+    if any(arguments[option] for option in (*_TARGETS, "save")):
         return Wanted.TABLE
-    return Wanted.MEAN_AND_TABLE if arguments["format"] == "json" else Wanted.MEAN
+    if arguments["format"] == "json":
+        return Wanted.MEAN_AND_TABLE if arguments["mean"] else Wanted.TABLE
+    return Wanted.MEAN if arguments["mean"] else Wanted.NO_TABLE if arguments["chance_of"] else Wanted.TABLE
+
+
+def _is_sweep(params: dict[str, str], params_from: str | None, limits: Limits) -> bool:
+    return params_from is not None or any((values_in(value, limits) or [])[1:] for value in params.values())
 
 
 def _page(found: Grid, figures: Sequence[Figure], style: Style) -> Page:
@@ -135,6 +142,7 @@ Examples:
   dicesql run 4d6kh3
   dicesql run 'd20+@bonus' -p bonus=0..10 --at-least 15
   dicesql run oath_attack -p dice=5 --only swords
+  dicesql run oath_attack --chance-of 'swords >= 3 AND skulls = 0'
   dicesql run my_game.toml --format csv""",
 )
 @shared.source_argument()
@@ -145,8 +153,10 @@ def run_command(source: str, params: dict[str, str], params_from: str | None, **
     SOURCE is a roll in notation or Troll, a name from `dicesql list`, a .toml, .t or .troll file,
     or - for standard input.
     """
-    wanted = _wanted(arguments)
-    _answer(lambda: sweeping.grid_of(source, params, params_from, wanted, **shared.options_from(arguments)), arguments)
+    conditions, options = arguments["chance_of"], shared.options_from(arguments)
+    charted = arguments["chart"] and not conditions and not _is_sweep(params, params_from, arguments["limits"])
+    wanted = Wanted.TABLE if charted else _wanted(arguments)  # the chart of one roll is of its table
+    _answer(lambda: sweeping.grid_of(source, params, params_from, wanted, conditions, **options), arguments)
 
 
 @click.command(
@@ -161,4 +171,6 @@ Examples:
 @_options
 def compare_command(sources: list[str], params: dict[str, str], params_from: str | None, **arguments: Any) -> None:
     """Several rolls side by side, and how often each beats each other."""
-    _answer(lambda: sweeping.comparison_of(sources, params, params_from, **shared.options_from(arguments)), arguments)
+    conditions, options = arguments["chance_of"], shared.options_from(arguments)
+    wanted = _wanted(arguments) if conditions and arguments["format"] != "json" else Wanted.TABLE
+    _answer(lambda: sweeping.comparison_of(sources, params, params_from, wanted, conditions, **options), arguments)

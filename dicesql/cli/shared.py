@@ -19,7 +19,6 @@ Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 _NEGATIVE = re.compile(r"-(?![-]|[a-z]$|[pn].)[\s\S]")
 _SHIELD = "\0"  # no real argument can hold this
 _ONCE = {
-    "only": "it keeps one result; leave it out to see them all",
     "given": "join the conditions with AND, each in brackets",
     "where": "join the conditions with and, each in brackets",
 }
@@ -124,7 +123,13 @@ reading_options = together(
     ),
     click.option("--lang", type=click.Choice(LANGUAGES, case_sensitive=False), help="How to read an expression."),
     click.option("--given", metavar="SQL", help="Only the rolls whose results meet this condition."),
-    click.option("--only", metavar="NAME", help="Keep one of several results."),
+    click.option(
+        "--only",
+        multiple=True,
+        metavar="NAMES",
+        callback=lambda ctx, param, names: ",".join(names) if names else None,
+        help="Keep these results, in this order: one name, or a list such as a,b.",
+    ),
     limit_option,
 )
 counting_options = together(

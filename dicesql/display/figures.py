@@ -1,4 +1,4 @@
-"""One figure about a distribution: a chance to reach a target, the mean, or the target for a chance."""
+"""One figure about a distribution: the chance of a target or a condition, the mean, or the target for a chance."""
 
 from __future__ import annotations
 
@@ -24,12 +24,19 @@ _READING_BYTES = 500  # a few tuples and fractions, and the cell that shows them
 
 
 class Figure(NamedTuple):
-    kind: str  # at_least, at_most, exactly, mean or chance
+    kind: str  # at_least, at_most, exactly, chance_of, mean or chance
     target: Any = None
+
+    @property
+    def condition(self) -> str:
+        """The SQL of a `chance_of`, on one line."""
+        return " ".join(filter(None, map(str.strip, self.target.splitlines())))
 
     def __str__(self) -> str:
         if self.kind == "chance":
             return f"target for {numbers.approximately(self.target * 100)}%"
+        if self.kind == "chance_of":
+            return f"chance of {self.condition}"
         return self.kind if self.kind == "mean" else f"{self.kind.replace('_', ' ')} {as_text(self.target)}"
 
 
@@ -112,7 +119,16 @@ def readings(distributions: Sequence[Odds], figures: Sequence[Figure]) -> list[l
 
 
 def _is_unmet_text(reading: Reading) -> bool:
-    return isinstance(reading, ChanceReading) and isinstance(reading.target, str) and not reading.chance.low
+    if not isinstance(reading, ChanceReading) or reading.figure.kind == "chance_of":
+        return False
+    return isinstance(reading.target, str) and not reading.chance.low
+
+
+def rolls_behind(distributions: Sequence[Odds], figures: Sequence[Figure]) -> list[Odds]:
+    """The tables that these figures are read from. A condition has one of its own."""
+    conditions = [figure.target for figure in figures if figure.kind == "chance_of"]
+    tests = [own.whether(sql) for own in distributions for sql in conditions]
+    return tests if conditions and len(conditions) == len(figures) else [*distributions, *tests]
 
 
 def _list_far_enough(distribution: Odds, figures: Sequence[Figure]) -> None:
@@ -153,6 +169,8 @@ def _read_chance(distribution: Odds, figure: Figure) -> ChanceReading:
 
 
 def _bounds(distribution: Odds, kind: str, target: Outcome) -> tuple[Fraction, Fraction]:
+    if kind == "chance_of":
+        return distribution.chance_of(target)
     find = {"at_most": distribution.at_most, "exactly": distribution.probability}.get(kind, distribution.at_least)
     try:
         low = find(target)

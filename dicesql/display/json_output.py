@@ -63,13 +63,15 @@ def _distribution(distribution: Odds) -> dict[str, Any]:
     }
 
 
-def _entry(sweep: Grid, index: int, label: dict[str, int | str], found: Sequence[Reading]) -> dict[str, Any]:
+def _entry(
+    sweep: Grid, index: int, label: dict[str, int | str], found: Sequence[Reading], contests: bool
+) -> dict[str, Any]:
     entry = _distribution(sweep[index])
     if sweep.axes:
         entry["labels"] = label
     if found:
         entry["figures"] = (reading.as_json() for reading in found)
-    if sweep.compared:
+    if contests:
         entry["versus"] = _contests(sweep, index)
     return entry
 
@@ -105,8 +107,9 @@ def json_pieces(sweep: Grid, figures: Sequence[Figure] = ()) -> list[str]:
     """The text, in pieces: one object, or an array of them if the sweep has an axis."""
     current_budget().reserve(_estimated_bytes(sweep))
     found, pieces = readings(sweep, figures), list[str]()
+    contests = sweep.compared and (sweep.comparable or all(figure.kind != "chance_of" for figure in figures))
     for index, label in enumerate(sweep.labels):
         if index:
             pieces.append(", ")
-        pieces += _object(_entry(sweep, index, label, found[index]))
+        pieces += _object(_entry(sweep, index, label, found[index], contests))
     return ["[", *pieces, "]"] if sweep.axes else pieces

@@ -8,7 +8,7 @@ from fractions import Fraction
 from dicesql.core.errors import shorten
 from dicesql.display import pages
 from dicesql.display.chances import Chance
-from dicesql.display.figures import ChanceReading, Figure, Reading, readings
+from dicesql.display.figures import ChanceReading, Figure, Reading, readings, rolls_behind
 from dicesql.display.grouping import LONG, NEGLIGIBLE, SHORT
 from dicesql.display.means import mean_cell, mean_notes, spread_cell
 from dicesql.display.pages import caveats, cell
@@ -221,6 +221,10 @@ def _figures_csv(sweep: Grid, figures: Sequence[Figure], found: list[list[Readin
     return _labelled(sweep, headers, lines)
 
 
+def _target(figure: Figure) -> str:
+    return figure.condition if figure.kind == "chance_of" else cell(figure.target)
+
+
 def figures_body(sweep: Grid, figures: Sequence[Figure], style: Style) -> Page:
     pages.check_style(sweep[0], style)
     found, csv = readings(sweep, figures), style.format == "csv"
@@ -235,13 +239,15 @@ def figures_body(sweep: Grid, figures: Sequence[Figure], style: Style) -> Page:
         body = [_figures_csv(sweep, figures, found, style)]
     elif alone or (len(sweep) <= ACROSS and len(figures) > max(len(sweep), 4)):
         alike = len({figure.kind for figure in figures}) == 1 and figures[0].kind not in ("mean", "chance")
-        names = [cell(figure.target) if alike else str(figure) for figure in figures]
+        names = [_target(figure) if alike else str(figure) for figure in figures]
         corner = figures[0].kind.replace("_", " ") if alike else "figure"
         titles = ["chance" if alike else "value"] if alone else _column_titles(sweep)
         body = [Sheet([corner, *titles], [[name, *column] for name, *column in zip(names, *cells, strict=True)])]
     else:
         body = [_labelled(sweep, list(map(str, figures)), cells)]
-    notes = pages.reading_notes(sweep) if all(reading.exact for line in found for reading in line) else caveats(sweep)
+    notes = pages.reading_notes(sweep)
+    if not all(reading.exact for line in found for reading in line):
+        notes += [note for note in caveats(rolls_behind(sweep, figures)) if note not in notes]
     if Figure("mean") in figures:
         notes += mean_notes(sweep, spreads=False)
     return [*body, *notes]

@@ -36,27 +36,29 @@ def report(
     at_most: Any = (),
     exactly: Any = (),
     chance: Any = (),
+    chance_of: str | Sequence[str] = (),
     **options: Unpack[Options],
 ) -> list[Path]:
     """Write the report on a roll, a sweep or a comparison of several, and give the paths of its files.
 
     With no source, write the reports on the publications that dicesql reproduces.
     With `check`, write nothing, and give the paths that are missing or out of date.
-    `at_least`, `at_most`, `exactly` and `chance` each take a value or several, and choose what is charted.
+    `at_least`, `at_most`, `exactly`, `chance` and `chance_of` each take a value or several, and choose what is charted.
     """
     request = request_for(options)
     figures = [Figure("mean")] if mean else []
     for kind, asked in {"at_least": at_least, "at_most": at_most, "exactly": exactly, "chance": chance}.items():
         figures += _figures(kind, asked)
+    conditions = _several(chance_of)
+    figures += [Figure("chance_of", sql) for sql in conditions]
     given: dict[str, Any] = {**options, "params_from": params_from and os.fspath(params_from), "limits": None}
     settings = [f"{name}={value}" for name, value in sorted(given.items()) if value != _NEUTRAL.get(name)]
     if not sources and (params or figures or settings):
         raise DiceError("these options need a roll to report on", hint="as in dicesql report advantage -p sides=12")
     with Session(request.limits) as session:
         if sources:
-            found = gather(sources, params, params_from, request, compared=False)
-            comparable = all((own.numeric or own.labels) and own.labels == found[0].labels for own in found)
-            found = Grid(found.axes, found, compared=comparable and len(sources) > 1)
+            found = gather(sources, params, params_from, request, compared=False, conditions=conditions)
+            found = Grid(found.axes, found, compared=found.comparable and len(sources) > 1)
             details = [*settings, *_settings(found, params), *map(str, figures)]
             name = file_name(
                 [name_of(own) if isinstance(own, Distribution) else os.fspath(own) for own in sources], details
@@ -71,8 +73,12 @@ def report(
     return (files.stale if check else files.write)(documents, Path(out))
 
 
+def _several(asked: Any) -> list[Any]:
+    return list(asked) if isinstance(asked, Iterable) and not isinstance(asked, str) else [asked]
+
+
 def _figures(kind: str, asked: Any) -> list[Figure]:
-    targets = list(map(as_asked, asked if isinstance(asked, Iterable) and not isinstance(asked, str) else [asked]))
+    targets = list(map(as_asked, _several(asked)))
     for target in targets if kind == "chance" else ():
         if not (is_number(target) and 0 <= target <= 1):
             raise DiceError(f"{shorten(repr(target))} is not a chance", hint="write 0.65 for 65%")

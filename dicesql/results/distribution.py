@@ -107,6 +107,13 @@ class Distribution(Tabular):
     def at_most(self, outcome: Outcome) -> Fraction:
         return self._odds.at_most(outcome)
 
+    def chance_of(self, sql: str) -> Fraction:
+        """The chance that a condition on the results holds, such as "swords >= 2 AND skulls = 0". It is counted afresh.
+
+        For a roll without an end it may be a lower bound, too low by at most the tolerance, or what `depth` leaves out.
+        """
+        return self._odds.chance_of(sql)[0]
+
     def quantile(self, share: Fraction | float) -> Outcome | None:
         """The lowest outcome whose chance of that or less reaches `share`; None if that lies in the tail."""
         return self._odds.quantile(share)

@@ -59,6 +59,11 @@ class Grid(Sequence[Odds]):
         titles = [", ".join(str(v) if k == SOURCE else f"{k}={v}" for k, v in label.items()) for label in self.labels]
         return [title or own.source for title, own in zip(titles, self, strict=True)]
 
+    @property
+    def comparable(self) -> bool:
+        """Whether all give single numbers, or the same ordered labels."""
+        return all((own.numeric or own.labels) and own.labels == self[0].labels for own in self)
+
     def rivals(self, index: int) -> list[int]:
         """Several sources are compared within each setting; one source, across its settings."""
         width = len(self.axes[-1].rows) if self.axes and self.axes[-1].names == (SOURCE,) else len(self)

@@ -47,6 +47,7 @@ class Odds:
     moments_of: Callable[[int], tuple[Fraction, Fraction] | None]  # the same, for one of several results
     deeper: Callable[[Any], Odds]  # the same roll, listed as far as this outcome
     mean_powers: Callable[[int], Sequence[float]]  # for the result at this index, a bound on each mean of |result|^k
+    whether: Callable[[str], Odds]  # the roll that gives 1 where this SQL holds of the results, and else 0
 
     @property
     def source(self) -> str:
@@ -199,6 +200,12 @@ class Odds:
         rank = self.rank(as_asked(outcome))
         listing = self.reaching(rank)
         return Fraction(listing.below[bisect_right(listing.ranks, rank)], listing.total)
+
+    def chance_of(self, sql: str) -> tuple[Fraction, Fraction]:
+        """The least and the most that it can be."""
+        test = self.whether(sql)
+        low = Fraction(test.ways.get(1, 0), test.total)
+        return low, low + test.tail
 
     def quantile(self, share: Fraction | float) -> Outcome | None:
         """The lowest outcome whose chance of that or less reaches `share`; None if that lies in the tail."""

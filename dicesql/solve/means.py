@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NoReturn
 
 from dicesql.core.errors import DiceError
@@ -14,6 +15,7 @@ from dicesql.planner.dispatch import Planner
 from dicesql.results.odds import Odds
 from dicesql.solve.moments import Moments, exact_moments, is_sum_of_pools
 from dicesql.solve.request import Request, Wanted
+from dicesql.solve.running import whether
 
 
 def means_of(session: Session, rolls: Sequence[Program], request: Request) -> dict[int, Odds]:
@@ -30,7 +32,7 @@ def means_of(session: Session, rolls: Sequence[Program], request: Request) -> di
             session.check_time()
             continue
         if moments:
-            found[index] = _unlisted(roll, request, moments)
+            found[index] = unlisted(roll, request, moments)
     return found
 
 
@@ -41,7 +43,8 @@ def _moments(planner: Planner, roll: Program) -> Moments | None:
     return exact_moments(planner, tree, counted=False)
 
 
-def _unlisted(roll: Program, request: Request, moments: Moments) -> Odds:
+def unlisted(roll: Program, request: Request, moments: Moments | None = None) -> Odds:
+    """A roll whose table is not counted."""
     note = "The outcomes are too many to list within the limits, so only the mean and variance are given."
     return Odds(
         replace(roll, notes=(*roll.notes, note)) if request.wanted is Wanted.MEAN_AND_TABLE else roll,
@@ -58,8 +61,9 @@ def _unlisted(roll: Program, request: Request, moments: Moments) -> Odds:
         moments_of=_never,
         deeper=_never,
         mean_powers=_never,
+        whether=partial(whether, roll, request),
     )
 
 
 def _never(_: object) -> NoReturn:
-    raise AssertionError("only the mean was asked for")
+    raise AssertionError("the table was not asked for")

@@ -42,6 +42,7 @@ class Options(TypedDict, total=False):
 
 class Wanted(Enum):
     TABLE = auto()
+    NO_TABLE = auto()  # only the chances of conditions
     MEAN = auto()
     MEAN_AND_TABLE = auto()  # the table is left out if it is past the limits
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Sequence
 
 from dicesql.core.errors import DiceError
 from dicesql.core.limits import Limits
@@ -24,7 +25,7 @@ def roll(
     seed: int | str | None = None,
     lang: str | None = None,
     given: str | None = None,
-    only: str | None = None,
+    only: str | Sequence[str] | None = None,
     limits: Limits | None = None,
 ) -> list[Outcome]:
     """`n` random outcomes. The same seed gives the same ones."""

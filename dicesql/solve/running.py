@@ -92,6 +92,7 @@ def distribution_of(counted: Counted, roll: Program, request: Request, moments: 
         partial(_moments_of, roll, request),
         Deepening(counted.side, listed_to),
         partial(_mean_powers, roll, request.limits),
+        partial(whether, roll, request),
     )
 
 
@@ -123,6 +124,19 @@ def _moments_of(roll: Program, request: Request, result: int) -> tuple[Fraction,
             return exact_moments(planner, planner.rewriter.rewrite(alone.tree, {}))
 
         return with_planner(session, alone.tree, alone.functions, request.settings, use)
+
+
+def condition_on(roll: Program, sql: str) -> Program:
+    """The roll that gives 1 where `sql` holds of the results, and else 0."""
+    if not isinstance(sql, str) or not sql.strip():
+        raise DiceError("--chance-of needs a condition in SQL", hint=f'as in "{roll.results[0]} >= 2"')
+    assert roll.asking
+    return roll.asking(Question(holds=sql))
+
+
+def whether(roll: Program, request: Request, sql: str) -> Odds:
+    with Session(request.limits) as session:
+        return solve(session, condition_on(roll, sql), request)
 
 
 def _mean_powers(roll: Program, limits: Limits, result: int) -> Sequence[float]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Unpack
+from typing import TypeAlias, Unpack
 
 from dicesql.core.errors import DiceError, LimitError, shorten
 from dicesql.core.program import Program
@@ -17,10 +17,12 @@ from dicesql.results.grid import SOURCE, Axis, Grid
 from dicesql.results.odds import Odds
 from dicesql.results.sweep import Sweep
 from dicesql.solve import batches
-from dicesql.solve.grids import check_count, settings_for
+from dicesql.solve.grids import Setting, check_count, settings_for
 from dicesql.solve.planning import needs_restructuring
 from dicesql.solve.request import FileName, Options, Params, Request, SourceName, Wanted, request_for
-from dicesql.solve.running import distribution_of, solve, solve_with
+from dicesql.solve.running import condition_on, distribution_of, solve, solve_with
+
+Job: TypeAlias = tuple[Program, str]  # a roll, and what an error calls its setting
 
 
 def sweep(
@@ -39,9 +41,11 @@ def grid_of(
     params: Params | None = None,
     params_from: FileName | None = None,
     wanted: Wanted = Wanted.TABLE,
+    conditions: Sequence[str] = (),
     **options: Unpack[Options],
 ) -> Grid:
-    return gather([source], params, params_from, replace(request_for(options), wanted=wanted), compared=False)
+    request = replace(request_for(options), wanted=wanted)
+    return gather([source], params, params_from, request, compared=False, conditions=conditions)
 
 
 def compare(
@@ -55,12 +59,19 @@ def compare(
 
 
 def comparison_of(
-    sources: Sequence[SourceName], params: Params | None, params_from: FileName | None, **options: Unpack[Options]
+    sources: Sequence[SourceName],
+    params: Params | None,
+    params_from: FileName | None,
+    wanted: Wanted = Wanted.TABLE,
+    conditions: Sequence[str] = (),
+    **options: Unpack[Options],
 ) -> Grid:
-    found = gather(sources, params, params_from, request_for(options), compared=True)
+    """With `conditions`, it is their chances that are compared, so the outcomes need no order."""
+    request = replace(request_for(options), wanted=wanted)
+    found = gather(sources, params, params_from, request, compared=True, conditions=conditions)
     if len(found) < 2:
         raise DiceError("there is only one roll to compare", hint="give several, or sweep a parameter")
-    for own in found:
+    for own in () if conditions else found:
         own.rank(own.labels[0] if own.labels else 0)
     return found
 
@@ -75,8 +86,14 @@ def naming(setting: str) -> Iterator[None]:
 
 
 def gather(
-    names: Sequence[SourceName], params: Params | None, params_from: FileName | None, request: Request, compared: bool
+    names: Sequence[SourceName],
+    params: Params | None,
+    params_from: FileName | None,
+    request: Request,
+    compared: bool,
+    conditions: Sequence[str] = (),
 ) -> Grid:
+    """The `conditions` are counted for all settings together, ready for `Odds.chance_of`."""
     if not names:
         raise DiceError("there is no roll here")
     with Session(request.limits) as session:
@@ -84,20 +101,12 @@ def gather(
         usable = [_parameter_names(source) if params_from is not None or sources[1:] else [] for source in sources]
         axes, settings = settings_for(params, params_from, sources, request.limits)
         check_count(len(settings) * len(sources), request.limits)
-        lowered = [{name.lower() for name in own} for own in usable]
-        anyone = set().union(*lowered)
-        requests, jobs = _requests(sources, request), list[tuple[Program, str]]()
-        for setting in settings:
-            session.check_time()
-            for source, own, own_request in zip(sources, lowered, requests, strict=True):
-                title = ", ".join(filter(None, [shorten(source.name) if sources[1:] else "", setting.name]))
-                with naming(title):
-                    taken = {k: v for k, v in setting.params.items() if k.lower() in own or k.lower() not in anyone}
-                    jobs.append((setting.noted(own_request.read(session, source, taken), own), title))
+        requests = _requests(session, sources, usable, settings[0], request)
+        jobs = [job for setting in settings for job in _read(session, sources, usable, setting, requests)]
         if sources[1:]:
             axes = [axis._replace(names=tuple(f"{n}_label" if n == SOURCE else n for n in axis.names)) for axis in axes]
             axes.append(Axis((SOURCE,), [(source.name,) for source in sources]))
-        return Grid(axes, _as_wanted(session, jobs, request), compared)
+        return Grid(axes, _with_conditions(session, jobs, request, conditions), compared)
 
 
 @with_room_to_recurse
@@ -105,18 +114,61 @@ def _parameter_names(source: Source) -> list[str]:
     return source.parameter_names()
 
 
-def _requests(sources: Sequence[Source], request: Request) -> list[Request]:
+def _read(
+    session: Session, sources: Sequence[Source], usable: list[list[str]], setting: Setting, requests: list[Request]
+) -> list[Job]:
+    """Each source at one setting. It gets the parameters that are `usable` by it, and those that none can use."""
+    session.check_time()
+    lowered, jobs = [{name.lower() for name in own} for own in usable], []
+    anyone = set().union(*lowered)
+    for source, own, request in zip(sources, lowered, requests, strict=True):
+        title = ", ".join(filter(None, [shorten(source.name) if sources[1:] else "", setting.name]))
+        with naming(title):
+            taken = {k: v for k, v in setting.params.items() if k.lower() in own or k.lower() not in anyone}
+            jobs.append((setting.noted(request.read(session, source, taken), own), title))
+    return jobs
+
+
+def _requests(
+    session: Session, sources: Sequence[Source], usable: list[list[str]], first: Setting, request: Request
+) -> list[Request]:
     """Among several sources, --only chooses from those that have several results."""
-    joint = [bool(source.mechanic and len(source.mechanic.results) > 1) for source in sources]
+    if not (request.only and sources[1:]):
+        return [request] * len(sources)
+    whole = [replace(request, only=(), given=None)] * len(sources)
+    joint = [len(roll.results) > 1 for roll, _ in _read(session, sources, usable, first, whole)]
     return [request if several or not any(joint) else replace(request, only=()) for several in joint]
 
 
+def _with_conditions(session: Session, jobs: list[Job], request: Request, conditions: Sequence[str]) -> list[Odds]:
+    """Every condition is read before anything is counted, so that a slip in one is reported at once."""
+    if not conditions:
+        return _as_wanted(session, jobs, request)
+    tests = {sql: [_test(session, job, sql) for job in jobs] for sql in dict.fromkeys(conditions)}
+    found = _as_wanted(session, jobs, request)
+    counted = {sql: solve_all(session, own, request) for sql, own in tests.items()}
+    return [_knowing(own, {sql: counted[sql][index] for sql in counted}) for index, own in enumerate(found)]
+
+
+def _test(session: Session, job: Job, sql: str) -> Job:
+    session.check_time()
+    roll, title = job
+    with naming(title):
+        return condition_on(roll, sql), title
+
+
+def _knowing(own: Odds, known: dict[str, Odds]) -> Odds:
+    return replace(own, whether=lambda sql: known.get(sql) or own.whether(sql))
+
+
 @with_room_to_recurse
-def _as_wanted(session: Session, jobs: list[tuple[Program, str]], request: Request) -> list[Odds]:
+def _as_wanted(session: Session, jobs: list[Job], request: Request) -> list[Odds]:
     if request.wanted is Wanted.TABLE:
         return solve_all(session, jobs, request)
-    from dicesql.solve.means import means_of
+    from dicesql.solve.means import means_of, unlisted
 
+    if request.wanted is Wanted.NO_TABLE:
+        return [unlisted(roll, request) for roll, _ in jobs]
     means = means_of(session, [roll for roll, _ in jobs], request)
     if means and request.wanted is Wanted.MEAN_AND_TABLE:
         try:
@@ -128,7 +180,7 @@ def _as_wanted(session: Session, jobs: list[tuple[Program, str]], request: Reque
 
 
 @with_room_to_recurse
-def solve_all(session: Session, jobs: list[tuple[Program, str]], request: Request) -> list[Odds]:
+def solve_all(session: Session, jobs: list[Job], request: Request) -> list[Odds]:
     rolls, found = [roll for roll, _ in jobs], dict[int, Odds]()
     if len(jobs) > 1:
         for index, counted in batches.count_alike(session, [roll.tree for roll in rolls], request.settings).items():

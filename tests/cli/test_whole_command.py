@@ -125,7 +125,7 @@ def test_the_limit_that_a_hint_suggests_is_enough(cli, arguments, limit):
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["run", "oath_attack", "--only", "swords", "--only=skulls"],
+        ["run", "d6", "--lang", "notation", "--lang=troll"],
         ["compare", "d6", "d8", "--given", "result > 1", "--given", "result < 5"],
         ["roll", "d6", "-n2", "-n", "3"],
         ["check", "d6", "--ways", "2", "--ways", "1"],

@@ -12,7 +12,7 @@ from itertools import pairwise, product
 
 from dicesql.core.values import Number
 from dicesql.display.charts.data import SERIES, Bars, Chart, HeatMap, Lines, Measure, Scale
-from dicesql.display.figures import ChanceReading, Figure, Reading, readings
+from dicesql.display.figures import ChanceReading, Figure, Reading, readings, rolls_behind
 from dicesql.display.grouping import SHORT, core, round_step, table_lines
 from dicesql.display.sweep_pages import axis_titles, numeric_results, shared_outcomes
 from dicesql.results import numbers
@@ -35,7 +35,7 @@ def _title(sweep: Sequence[Odds]) -> str:
 
 
 def _noted(chart: Chart, sweep: Sequence[Odds]) -> Chart:
-    notes, tail = [chart.note], max(own.tail for own in sweep)
+    notes, tail = [chart.note], max((own.tail for own in sweep if own.cut_off), default=Fraction(0))
     notes += ["Approximate."] * any(own.approximate for own in sweep)
     notes += [f"A chance of up to {numbers.small(tail)} was not followed to the end."] if tail * _UNSEEN > 1 else []
     return replace(chart, note=" ".join(filter(None, notes)))
@@ -185,10 +185,27 @@ def _several_rolls(sweep: Grid) -> Chart:
     return _table_chart(title, _settings(sweep.axes), Scale(", ".join(sweep[0].results), names), CHANCE, rows, note)
 
 
-def _figures_chart(sweep: Grid, asked: Sequence[Figure]) -> Chart:
-    """Figures of different kinds do not share an axis, so the kind that was asked for most is drawn."""
-    kind = Counter(figure.kind for figure in asked).most_common(1)[0][0]
-    figures = [figure for figure in asked if figure.kind == kind]
+def _drawn(asked: Sequence[Figure]) -> list[Figure]:
+    """Figures of different kinds do not share an axis. The commonest kind is drawn; on a tie, conditions are."""
+    times = Counter(figure.kind for figure in asked)
+    kind = max(times, key=lambda kind: (times[kind], kind == "chance_of"))
+    return [figure for figure in asked if figure.kind == kind]
+
+
+def _conditions_chart(sweep: Grid, figures: Sequence[Figure]) -> Chart:
+    """Conditions have no order, so no line joins them."""
+    rows = [[reading.value for reading in line] for line in readings(sweep, figures)]
+    conditions = Scale("condition", [figure.condition for figure in figures])
+    if len(sweep) == 1:
+        return Bars(_title(sweep), conditions, CHANCE, rows[0])
+    return _table_chart(_title(sweep), _settings(sweep.axes), conditions, CHANCE, rows)
+
+
+def _figures_chart(sweep: Grid, figures: Sequence[Figure]) -> Chart:
+    """Of figures of one kind."""
+    kind = figures[0].kind
+    if kind == "chance_of" and (figures[1:] or len(sweep) == 1):
+        return _conditions_chart(sweep, figures)
     found, title, axes = readings(sweep, figures), _title(sweep), sweep.axes
     targets = kind == "chance" and all(own.numeric for own in sweep)
 
@@ -205,7 +222,7 @@ def _figures_chart(sweep: Grid, asked: Sequence[Figure]) -> Chart:
             return Lines(title, across, measure, list(zip(sweep.titles, rows, strict=True)))
         series = across if len(figures) > SERIES else Scale("figure", list(map(str, figures)))
         return _table_chart(title, _settings(axes), series, measure, rows)
-    event = as_text(figures[0].target) if kind == "exactly" else str(figures[0])
+    event = as_text(figures[0].target) if kind in ("exactly", "chance_of") else str(figures[0])
     measure = Measure(f"chance of {event}" if percent else event, percent)
     values, width, note = [row[0] for row in rows], len(axes[-1].rows), _gaps_note(rows)
     if len(axes) == 1:
@@ -221,6 +238,7 @@ def _figures_chart(sweep: Grid, asked: Sequence[Figure]) -> Chart:
 
 def chart_for(sweep: Grid, figures: Sequence[Figure] = ()) -> Chart:
     """A single roll is a sweep with no axes."""
-    if len(sweep) == 1 and len({figure.kind for figure in figures}) == len(figures):
+    drawn = _drawn(figures) if figures else []
+    if len(sweep) == 1 and not drawn[1:] and all(figure.kind != "chance_of" for figure in drawn):
         return _noted(_one_roll(sweep[0]), sweep)
-    return _noted(_figures_chart(sweep, figures) if figures else _several_rolls(sweep), sweep)
+    return _noted(_figures_chart(sweep, drawn) if drawn else _several_rolls(sweep), rolls_behind(sweep, drawn))
