@@ -22,6 +22,11 @@ class Call(NamedTuple):
     end: int
     arguments: str
 
+    @property
+    def inside(self) -> int:
+        """Where the arguments start."""
+        return self.end - 1 - len(self.arguments)
+
 
 def tokens_of(sql: str) -> list[Token]:
     data, tokens, position, passed = sql.encode(), [], 0, 0
@@ -30,6 +35,17 @@ def tokens_of(sql: str) -> list[Token]:
         if kind != duckdb.token_type.comment and (word := _WORD.match(data, offset)):
             tokens.append(Token(word[0].decode(errors="replace").strip('"').lower(), position))
     return tokens
+
+
+def split_arguments(arguments: str) -> list[str]:
+    """At the commas outside brackets."""
+    parts, depth, start = [], 0, 0
+    for token in tokens_of(arguments):
+        depth += (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}"))
+        if token.text == "," and depth == 0:
+            parts.append(arguments[start : token.start])
+            start = token.start + 1
+    return [*parts, arguments[start:]]
 
 
 def table_calls(sql: str, name: str) -> Iterator[Call]:

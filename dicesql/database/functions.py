@@ -7,33 +7,43 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import duckdb
 
 from dicesql.core.errors import DiceError, shorten
-from dicesql.database.calls import table_calls, tokens_of
+from dicesql.core.program import Program
+from dicesql.database.calls import split_arguments, table_calls, tokens_of
+from dicesql.database.layouts import Columns, Layout, guesses, is_whole_number, rows_of, table_from, whole_number
+from dicesql.database.picking import several_results
 from dicesql.database.tables import columns_of, select_of
 from dicesql.display.figures import read_mean
 from dicesql.display.means import why_not_known
 from dicesql.display.pages import caveats
 from dicesql.engine.session import Session
+from dicesql.engine.stack import with_room_to_recurse
 from dicesql.results import numbers
 from dicesql.results.grid import Grid
 from dicesql.results.odds import Odds
 from dicesql.results.outcomes import as_text
-from dicesql.solve.request import Request
+from dicesql.solve.means import means_of
+from dicesql.solve.request import Params, Request
 from dicesql.solve.running import solve
 
-_FIELDS = {"result": "BIGINT", "ways": "HUGEINT", "probability": "DOUBLE", "at_least": "DOUBLE", "at_most": "DOUBLE"}
-_ROWS = f"STRUCT({', '.join(f'{name} VARCHAR' for name in _FIELDS)})[]"
-_FROM_ROWS = "TABLE (SELECT {} FROM (SELECT unnest({{}})) AS dicesql_rows(dicesql_row))".format(
-    ", ".join(f"CAST(dicesql_row.{name} AS {type_}) AS {name}" for name, type_ in _FIELDS.items())
-)
-_ARGUMENTS = "CAST({} AS VARCHAR), CAST(to_json({}) AS VARCHAR)"
-_NO_PARAMS = "MAP {}"
+Reader: TypeAlias = Callable[[str, Params], Any]  # from a roll and its parameters to what a function gives
 _NOTES_SHOWN = 5
+
+
+class _Macro(NamedTuple):
+    called: str  # in the user's query
+    read: Reader
+    layout: Layout = ()  # if it gives a table, and not a number
+
+    def body(self, function: str, params: str) -> str:
+        value = f"{function}(CAST(roll AS VARCHAR), CAST(to_json({params}) AS VARCHAR))"
+        return table_from(self.layout, value) if self.layout else value
 
 
 class Functions:
@@ -41,10 +51,13 @@ class Functions:
 
     def __init__(self, request: Request) -> None:
         self.error: BaseException | None = None  # DuckDB keeps only the text of an exception
+        self.columns: dict[str, Columns] = {}  # by its macro, of each `dist` with parameters from a table
+        self.may_skip_rows = False  # if they do not fit: the query changes nothing, so it can finish and start again
+        self._misfit: DiceError | None = None  # the error that stopped it instead
         self._request = request
         self._lock = threading.Lock()
-        self._distributions: dict[tuple[str, str], Odds | None] = {}
-        self._answers: dict[tuple[str, str, str], Any] = {}
+        self._distributions: dict[tuple[str, str], Odds] = {}
+        self._answers: dict[tuple[Reader, str, str], Any] = {}
         self._notes: dict[str, None] = {}
         self._session = Session(request.limits)  # the whole query draws on its budget
 
@@ -67,34 +80,36 @@ class Functions:
     def _note(self, call: str, own: Odds, notes: list[str]) -> None:
         self._notes.update(dict.fromkeys(f"{call}('{shorten(own.source)}'): {note}" for note in notes))
 
-    def _distribution(self, source: str, params: str) -> Odds | None:
-        """None if a parameter is NULL."""
-        key = (source.strip(), params)
+    def _read(self, session: Session, source: str, params: Params) -> Program:
+        return self._request.read(session, self._request.find(source), params)
+
+    def _distribution(self, source: str, params: Params, roll: Program | None = None) -> Odds:
+        """Give the `roll` if it has been read already."""
+        key = (source, json.dumps(params))
         if key not in self._distributions:
-            values = json.loads(params)
-            if not isinstance(values, dict):
-                raise DiceError("parameters go in braces, by name", hint="as in expected('advantage', {sides: 12})")
-            if key[0] == "-":  # elsewhere that is standard input
-                raise DiceError("'-' is not a roll", hint="to skip such rows, write nullif(roll, '-')")
-            if None in values.values():
-                return None
             with self._own_session() as session:
-                roll = self._request.read(session, self._request.find(key[0]), values)
-                self._distributions[key] = solve(session, roll, self._request)
+                self._distributions[key] = solve(session, roll or self._read(session, source, params), self._request)
         return self._distributions[key]
 
-    def _chance(self, own: Odds) -> float:
+    @with_room_to_recurse
+    def _with_mean(self, source: str, params: Params) -> Odds:
+        """The table is counted only if the mean needs it."""
+        with self._own_session() as session:
+            roll = self._read(session, source, params)
+            if roll.results[1:]:
+                raise several_results(session, self._request, roll, params)
+            return means_of(session, [roll], self._request).get(0) or self._distribution(source, params, roll)
+
+    def _chance(self, source: str, params: Params) -> float:
+        own = self._distribution(source, params)
         for outcome in (outcome for outcome in own.ways if outcome not in (0, 1)):
             hint = "compare the roll with a target, with spaces: '2d6 >= 8'; in Troll, put count before the test"
             raise DiceError(f"this is not true or false: it can give {_shown(own, outcome)}", hint=hint)
         self._note("chance", own, [] if own.exact and not own.tail else caveats([own]))
         return float(own.probability(1))
 
-    def _expected(self, own: Odds) -> float:
-        if own.results[1:]:
-            raise DiceError(
-                f"this roll has several results: {', '.join(own.results)}", hint="add them up from dist(...)"
-            )
+    def _expected(self, source: str, params: Params) -> float:
+        own = self._with_mean(source, params)
         reading = read_mean(own)
         if reading.value is None:
             raise DiceError(f"the mean is not known: {why_not_known([own])}")
@@ -107,16 +122,22 @@ class Functions:
             )
         return reading.value
 
-    def _dist(self, own: Odds) -> list[dict[str, str | None]]:
-        """Rows of one fixed shape, for a roll that is not known until the query runs."""
+    def _dist(self, wanted: Columns | None, source: str, params: Params) -> list[list[str | None]]:
+        """Nothing can be `wanted` of a roll that is not known until the query runs, so it has one fixed shape."""
+        own = self._distribution(source, params)
         columns = columns_of(Grid([], [own]))
-        if own.results[1:] or columns[0].type != "BIGINT":
+        if wanted is None and not is_whole_number(columns):
             raise DiceError("the dist of a column must give one whole number", hint="write this roll as a constant")
-        cells = [[None if cell == "NULL" or c.type == "BIGNUM" else cell for cell in c.cells] for c in columns]
         self._note("dist", own, caveats([own]))
-        return [dict(zip(_FIELDS, row, strict=True)) for row in zip(*cells, strict=True)]
+        if wanted and own.outcomes:
+            wanted.admit(columns, shorten(", ".join(f"{name}={value}" for name, value in params.items())))
+            if wanted.misfit and not self.may_skip_rows:
+                self._misfit = wanted.misfit
+                raise self._misfit
+        with self._own_session() as session:
+            return [] if wanted and wanted.misfit else rows_of(session, columns)
 
-    def _function(self, name: str, read: Callable[[Odds], Any]) -> Callable[[str | None, str | None], Any]:
+    def _function(self, name: str, read: Reader) -> Callable[[str | None, str | None], Any]:
         def call(source: str | None, params: str | None) -> Any:
             if source is None or params is None:
                 return None
@@ -124,58 +145,75 @@ class Functions:
                 if self.error:
                     raise self.error
                 try:
-                    if (name, source, params) not in self._answers:
+                    if (read, source, params) not in self._answers:
                         with naming(name, source), self._own_session():
-                            own = self._distribution(source, params)
-                            self._answers[name, source, params] = own and read(own)
+                            values = _checked(source, params)
+                            found = None if values is None else read(source.strip(), values)
+                            self._answers[read, source, params] = found
                 except BaseException as error:
                     self.error = self.error or error
                     raise
-                return self._answers[name, source, params]
+                return self._answers[read, source, params]
 
         return call
 
     def with_tables(self, sql: str) -> str:
-        """The query with each `dist` of a constant written out, so that it has that roll's own columns."""
+        """The query with each `dist` of a constant roll given that roll's own columns."""
+        words = {token.text for token in tokens_of(sql)}
         for call in reversed(list(table_calls(sql, "dist"))):
             with self._own_session() as session:
-                constant = _constant(session, call.arguments)
-            if constant is not None:
-                with naming("dist", constant[0]):
-                    own = self._distribution(*constant)
-                if own is not None:
+                if own := self._constant_distribution(session, call.arguments):
                     self._note("dist", own, caveats([own]))
                     sql = f"{sql[: call.start]}({select_of(columns_of(Grid([], [own])))}){sql[call.end :]}"
+                elif source := _constant_roll(session, call.arguments):
+                    name = f"dicesql_dist_{len(self.columns)}"
+                    self.columns[name] = Columns(guesses(session, self._request, source, words))
+                    sql = f"{sql[: call.start]} {name}({sql[call.inside :]}"
         return sql
+
+    def _constant_distribution(self, session: Session, arguments: str) -> Odds | None:
+        constant = _constant(session, arguments)
+        if constant is None:
+            return None
+        with naming("dist", constant[0]):
+            values = _checked(*constant)
+            return None if values is None else self._distribution(constant[0].strip(), values)
+
+    def revise(self, unbound: bool) -> bool:
+        """After the query has run or failed: whether to run it again, since some `dist` now has better columns."""
+        with self._lock:
+            if self.error not in (None, self._misfit):
+                return False
+            revised = [columns.revise(unbound) for columns in self.columns.values()]
+            self.error = None if any(revised) else self.error
+            return any(revised)
 
     @contextmanager
     def installed(self, connection: duckdb.DuckDBPyConnection, sql: str) -> Iterator[None]:
         """Those that `sql` calls, as temporary macros that leave no trace on the connection."""
         words = [token.text for token in tokens_of(sql)]
         called = {word for word, following in pairwise(words) if following == "("}
-        offered: dict[str, tuple[Callable[[Odds], Any], str, str]] = {
-            "chance": (self._chance, "DOUBLE", "{}"),
-            "expected": (self._expected, "DOUBLE", "{}"),
-            "dist": (self._dist, _ROWS, _FROM_ROWS),
+        offered = {
+            "chance": _Macro("chance", self._chance),
+            "expected": _Macro("expected", self._expected),
+            "dist": _Macro("dist", partial(self._dist, None), whole_number()),
+            **{name: _Macro("dist", partial(self._dist, own), own.layout) for name, own in self.columns.items()},
         }
         with ExitStack() as stack:
             for name in called & offered.keys():
-                read, returned, body = offered[name]
-                inner = (
-                    f"dicesql_{name}_{uuid.uuid4().hex}"  # Python functions are shared by all of a database's cursors
-                )
-                options: Any = {
-                    "parameters": ["VARCHAR", "VARCHAR"],
-                    "return_type": returned,
-                    "null_handling": "special",
-                }
-                connection.create_function(inner, self._function(name, read), **options)
-                stack.callback(_quietly, connection.remove_function, inner)
-                plain, full = (body.format(f"{inner}({_ARGUMENTS.format('roll', p)})") for p in (_NO_PARAMS, "params"))
-                connection.execute(f"CREATE TEMP MACRO {name}(roll) AS {plain}, (roll, params) AS {full}")
-                stack.callback(_quietly, connection.execute, f"DROP MACRO {'TABLE ' * (name == 'dist')}temp.{name}")
+                self._install(connection, stack, name, offered[name])
             with self._within_time(connection):
                 yield
+
+    def _install(self, connection: duckdb.DuckDBPyConnection, stack: ExitStack, name: str, macro: _Macro) -> None:
+        inner = f"dicesql_{macro.called}_{uuid.uuid4().hex}"  # all of a database's cursors share Python functions
+        returned = "VARCHAR[][]" if macro.layout else "DOUBLE"
+        options: Any = {"parameters": ["VARCHAR", "VARCHAR"], "return_type": returned, "null_handling": "special"}
+        connection.create_function(inner, self._function(macro.called, macro.read), **options)
+        stack.callback(_quietly, connection.remove_function, inner)
+        plain, full = macro.body(inner, "MAP {}"), macro.body(inner, "params")
+        connection.execute(f"CREATE TEMP MACRO {name}(roll) AS {plain}, (roll, params) AS {full}")
+        stack.callback(_quietly, connection.execute, f"DROP MACRO {'TABLE ' * bool(macro.layout)}temp.{name}")
 
     @contextmanager
     def _within_time(self, connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
@@ -188,6 +226,16 @@ class Functions:
                 if self.error is None:
                     session.check_time()
                 raise
+
+
+def _checked(source: str, params: str) -> Params | None:
+    """The parameters, or None if one is NULL."""
+    values = json.loads(params)
+    if not isinstance(values, dict):
+        raise DiceError("parameters go in braces, by name", hint="as in expected('advantage', {sides: 12})")
+    if source.strip() == "-":  # elsewhere that is standard input
+        raise DiceError("'-' is not a roll", hint="to skip such rows, write nullif(roll, '-')")
+    return None if None in values.values() else values
 
 
 def _quietly(clean: Callable[[str], object], argument: str) -> None:
@@ -221,3 +269,10 @@ def _constant(session: Session, arguments: str) -> tuple[str, str] | None:
     if not isinstance(source, str) or params[1:]:
         return None
     return source, json.dumps(params[0] if params else {}, separators=(",", ":"), ensure_ascii=False)
+
+
+def _constant_roll(session: Session, arguments: str) -> str | None:
+    """The roll, if it is a constant and parameters follow it."""
+    roll, *params = split_arguments(arguments)
+    constant = _constant(session, roll) if len(params) == 1 else None
+    return constant[0].strip() if constant else None

@@ -48,7 +48,35 @@ def answer(connection: duckdb.DuckDBPyConnection, sql: str, request: Request) ->
 
 
 def _rows(connection: duckdb.DuckDBPyConnection, sql: str, functions: Functions) -> duckdb.DuckDBPyRelation | None:
+    """A `dist` with parameters from a table may show that the query needs other columns: see layouts.py."""
     sql = functions.with_tables(sql)
+    reading = list(map(_reads, _statements(connection, sql))) if functions.columns else []
+    functions.may_skip_rows, repeatable = all(reading), bool(reading) and all(reading[:-1])
+    first_unbound: duckdb.Error | None = None
+    while True:
+        try:
+            relation = _attempt(connection, sql, functions)
+        except duckdb.Error as error:
+            unbound = isinstance(error, duckdb.BinderException)
+            first_unbound = (first_unbound or error) if unbound else None
+            if not (repeatable and _is_usable(connection) and functions.revise(unbound)):
+                raise first_unbound or error from None
+        else:
+            first_unbound = None
+            if not functions.revise(unbound=False):
+                return relation
+
+
+def _is_usable(connection: duckdb.DuckDBPyConnection) -> bool:
+    """It is not, once a statement has failed in a transaction."""
+    try:
+        connection.execute("SELECT 1").fetchall()
+    except duckdb.Error:
+        return False
+    return True
+
+
+def _attempt(connection: duckdb.DuckDBPyConnection, sql: str, functions: Functions) -> duckdb.DuckDBPyRelation | None:
     with functions.installed(connection, sql):
         relation = connection.sql(sql)
         if relation is None or (relation.columns in _RECEIPTS and not _reads(_statements(connection, sql)[-1])):

@@ -21,7 +21,8 @@ DEFAULT_FILE = "dice.duckdb"
 _GREETING = """Try these, and .tables to see the rest:
   FROM advantage_lucky;
   FROM keep_highest(4, 6, 3);
-  SELECT n, at_least FROM range(3, 9) AS pools(n), successes(n, 10, 8) WHERE result = 3 ORDER BY n;"""
+  SELECT n, at_least FROM range(3, 9) AS pools(n), successes(n, 10, 8) WHERE result = 3 ORDER BY n;
+This shell has no dist, chance or expected. For those, use dicesql query."""
 
 
 class QueryOptions(TypedDict, total=False):

@@ -80,8 +80,20 @@ def _figures(distributions: Sequence[Odds], long_as_text: bool) -> list[Column]:
     return [Column(name, whole if name == "ways" else "DOUBLE", cells[name]) for name in FIGURES]
 
 
+def result_columns(values: Mapping[str, Sequence[Outcome]], taken: set[str]) -> tuple[list[Column], list[Column]]:
+    """A fraction is a DOUBLE, and is given exactly in one more column. Those come second."""
+    results, exact = [], []
+    for name, column in values.items():
+        own_name = unused_name(name, "_result", taken)
+        if Fraction in set(map(type, column)) and all(value is None or is_number(value) for value in column):
+            results.append(Column(own_name, "DOUBLE", ["NULL" if v is None else repr(float(v)) for v in column]))
+            exact.append(Column(f"{own_name}_exact", *_typed(column)))
+        else:
+            results.append(Column(own_name, *_typed(column)))
+    return results, exact
+
+
 def columns_of(found: Grid, long_as_text: bool = False) -> list[Column]:
-    """A fraction is a DOUBLE, and is given exactly in one more column."""
     labelled, taken = members(found), set(FIGURES)
     distributions = [own for _, own in labelled]
     values: dict[str, list[Outcome]] = {}
@@ -95,14 +107,7 @@ def columns_of(found: Grid, long_as_text: bool = False) -> list[Column]:
         rows += len(outcomes)
         for column in values.values():
             column += [None] * (rows - len(column))
-    results, exact = [], []
-    for name, column in values.items():
-        own_name = unused_name(name, "_result", taken)
-        if Fraction in set(map(type, column)) and all(value is None or is_number(value) for value in column):
-            results.append(Column(own_name, "DOUBLE", ["NULL" if v is None else repr(float(v)) for v in column]))
-            exact.append(Column(f"{own_name}_exact", *_typed(column)))
-        else:
-            results.append(Column(own_name, *_typed(column)))
+    results, exact = result_columns(values, taken)
     labels = []
     for name in labelled[0][0]:
         type_, cells = _typed([label[name] for label, _ in labelled])

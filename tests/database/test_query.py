@@ -100,7 +100,7 @@ def test_what_is_not_exact_comes_with_a_note(cli, sql, flags, note):
         ("SELECT expected('d6', 3)", 2, "in braces"),
         ("FROM dist('2d')", 2, "^"),
         ("FROM (SELECT 'three_tiers' AS roll), dist(roll)", 2, "as a constant"),
-        ("SELECT expected('1000000d1000000')", 3, "limit"),
+        ("SELECT chance('1000000d1000000 > 500000000000')", 3, "limit"),
         ("SELEC 1", 2, "syntax error"),
         ("FROM dist('d6'", 2, "syntax error"),
         ("SELECT reslt FROM dist('d6')", 2, "result"),

@@ -280,6 +280,7 @@ def test_shell_builds_on_first_use_and_its_greeting_runs(tmp_path):
     first = shell(".mode csv\nSELECT count(*) AS faces FROM lucky;")
     assert (first.returncode, first.stdout.split()) == (0, ["faces", "4"])
     assert "Building" in first.stderr and "built-in ones: lucky" in first.stderr
+    assert "no dist, chance or expected" in first.stderr and "dicesql query" in first.stderr
     suggestions = [line for line in first.stderr.splitlines() if line.endswith(";")]
     second = shell("\n".join(suggestions))
     assert (len(suggestions), second.returncode) == (3, 0)
