@@ -19,6 +19,7 @@ the proof is not `sound`, and must not be used.
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -55,6 +56,18 @@ class Capped(NamedTuple):
 
 def capped(tree: Node, ranges: Ranges, ceiling: int) -> Capped:
     return _Capping(ranges, ceiling).visit(tree, {}, {})
+
+
+def without_endless_parts(tree: Node, ranges: Ranges, env: Env, highest: int) -> Node:
+    """An equal tree with its sums capped, if some ceiling up to `highest` changes nothing. Otherwise the same tree."""
+
+    def at(ceiling: int) -> Node | None:
+        found = _Capping(ranges, ceiling).visit(tree, env, {})
+        return found.tree if found.sound and found.differs.never else None
+
+    if not tree.looping or at(highest) is None:
+        return tree
+    return at(bisect_left(range(highest), True, key=lambda ceiling: at(ceiling) is not None)) or tree
 
 
 class _Capping:

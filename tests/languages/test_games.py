@@ -125,6 +125,12 @@ def test_a_round_that_reads_a_pattern_of_the_rounds_has_no_tail(file, player, fi
     assert (found.probability(0), found.tail, dicesql.run(path, only="n").mean) == (first_wins, 0, 6)
 
 
+def test_exploding_damage_is_finite_where_the_excess_is_lost():
+    """A d2! is 1 half of the time, and else 3 or more. So 3 is reached in 1, 2 or 3 rounds."""
+    found = dicesql.run("rounds_to_total", {"each": "d2!", "total": 3})
+    assert (found.tail, [found.probability(n) for n in (1, 2, 3)]) == (0, [F(1, 2), F(1, 4), F(1, 4)])
+
+
 def test_a_game_is_shown_round_by_round(cli, file):
     text = 'until = "n >= 2"\n[state]\nn = 0\n[rolls]\nx = "d1"\n[next]\nn = "n + x"\n[results]\nresult = "rounds"'
     assert cli("roll", file(text), "--show").out == "2\n  round 1: x d1: 1 -> n=1\n  round 2: x d1: 1 -> n=2\n"
@@ -169,6 +175,7 @@ def test_a_number_that_skips_the_end_shows_where(file):
     [
         ("[1, 2, 3]", 4, "h", "4 cards are drawn from 'd', which holds 3"),
         ("[1, 2, 3]", '"d4"', "h", "on some rolls more cards are drawn"),
+        ("[1, 2, 3]", '"d4"', "1", "on some rolls more cards are drawn"),
         ("[]", 1, "h", "needs some cards"),
         ("[1, { a = 1 }]", 1, "h", "all be tables"),
         ('{ suit = ["hearts"] }', 1, "h.suit", "must be a number"),

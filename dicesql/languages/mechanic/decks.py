@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from dicesql.core import tree as t
 from dicesql.core.building import apply
 from dicesql.core.errors import Span
+from dicesql.core.folds import ADD
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.shapes import Shape
@@ -42,15 +43,18 @@ class Deck:
     def _counted(self, count: Node, span: Span) -> Node:
         self._dealt.append(self._once(count))
         dealt = folded(Op.ADD, *self._dealt)
-        return choice(folded(Op.GT, dealt, self._size), self._overdrawn(dealt, span), self._dealt[-1])
+        count = choice(folded(Op.GT, dealt, self._size), self._overdrawn(dealt, span), self._dealt[-1])
+        if isinstance(count, t.Fail):
+            raise count.raised()
+        return count
 
     def set_aside(self, name: str, count: Node, span: Span) -> None:
         """A hand that nothing reads, after all those that are read. It changes no chance, but only the ways."""
         match self._counted(count, span), self._size, folded(Op.ADD, ZERO, *self._dealt[:-1]):
             case Const(int(cards)), Const(int(size)), Const(int(gone)):
                 node: Node = t.Faces(((0, math.comb(size - gone, cards)),))
-            case node, _, _:
-                pass
+            case checked, _, _:  # a roll of nothing, so that the check is made
+                node = t.Many(checked, t.Faces(((0, 1),)), ADD)
         self._builder.bind(name, node, Shape.INT)
 
     def deal(self, name: str, count: Node, span: Span) -> Named:

@@ -7,7 +7,7 @@ The results are worked out from what it gives back.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dicesql.core import tree as t
@@ -23,9 +23,9 @@ from dicesql.core.shapes import Shape
 from dicesql.core.tree import ONE, ZERO, Var
 from dicesql.languages.mechanic import results
 from dicesql.languages.mechanic.builder import Binding, Builder, needed_by
-from dicesql.languages.mechanic.clock import tick
 from dicesql.languages.mechanic.file import Game, Mechanic
 from dicesql.languages.mechanic.lines import Lines, as_argument
+from dicesql.languages.mechanic.merging import clamped, tick
 from dicesql.languages.mechanic.names import Named
 from dicesql.languages.mechanic.parameters import Parameters
 from dicesql.languages.mechanic.results import Answer
@@ -42,7 +42,7 @@ class _State(NamedTuple):
 class _Round(NamedTuple):
     until: Node
     bindings: Sequence[Binding]
-    following: Mapping[Name, Node]
+    following: dict[Name, Node]
 
     def needed_for(self, read: Names) -> Names:
         """These variables, and all that they are worked out from in any number of rounds."""
@@ -62,6 +62,9 @@ def played(builder: Builder, mechanic: Mechanic, outer: Parameters, question: Qu
     in_round, at_end = Builder(builder.library, builder.service, env), Builder(builder.library, builder.service, env)
     round = _round(in_round, mechanic, mechanic.game, _with_states(outer, [clock, *named]), states)
     ending, answer = _ending(at_end, mechanic, _with_states(outer, [counter, *named]), question)
+    for own in (own for own in named if own.kind == Shape.INT and own.variable in round.until.free):
+        value = round.following[own.variable]
+        round.following[own.variable] = clamped(value, Var(own.variable), round.until, ending, builder.ranges, env)
     builder.rolls |= in_round.rolls
     builder.notes += in_round.notes
     reported, call = _call(builder, mechanic.span(mechanic.game.until, "until"), states, round, ending)

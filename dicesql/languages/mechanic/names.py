@@ -19,6 +19,7 @@ class Named:
     symbols: Mapping[str, Typed] = field(default_factory=dict)  # name.symbol, or the results of a call
     lists: Mapping[str, Typed | None] = field(default_factory=dict)  # each(name.symbol); None if it has fractions
     afresh: Node | None = None  # of a parameter that is rolled at each use
+    call: str = ""  # that gave the results
 
 
 Namespace: TypeAlias = dict[str, Named]  # by lower-case name
@@ -33,6 +34,7 @@ def meaning_of(use: Name, names: Mapping[str, Named]) -> Typed | Node:
     if rest[1:] or not (rest or named.value or named.afresh):
         example = f"{name}.{next(iter(named.symbols))}"
         hint = f"as in each({example})" if use.listed else f"as in {example}"
+        hint += f"; or pick one where it is called, as in {named.call}.{list(named.symbols)[-1]}" if named.call else ""
         raise DiceError(f"say which part of '{name}' you mean: {', '.join(named.symbols)}", use.span, hint)
     if rest and rest[0] not in named.symbols:
         raise unknown("symbol", use.parts[1], named.symbols, use.span)

@@ -61,7 +61,7 @@ class Rolls:
         builder.notes += roll.notes
         results = {key.lower(): value for key, value in self._bound(name, roll.node, roll.results).items()}
         value = None if roll.results[1:] else results[roll.results[0].lower()]
-        return Named(value, results if roll.is_call else {})
+        return Named(value, results, call=roll.text) if roll.is_call else Named(value)
 
     def _bound(self, name: str, node: Node, results: Sequence[str]) -> dict[str, Typed]:
         found = self._builder.results_of(name, node, results)

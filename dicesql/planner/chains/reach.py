@@ -30,9 +30,11 @@ from dicesql.planner.relations import Size
 from dicesql.planner.scope import whole_numbers
 from dicesql.planner.strategy import Task
 from dicesql.planner.tables import VALUE, Field
+from dicesql.rewrite.caps import without_endless_parts
 from dicesql.rewrite.phases import in_phases
 from dicesql.rewrite.steps import steering
 
+_HIGHEST_CAP = 200  # inside a round. Beyond it, dropping the rarest throws gives far shorter weights.
 _NARROW = 100  # states on the frontier
 _WAVES = 25  # a chain is taken for endless after (the recursion limit / _WAVES) waves, as each is a query or two
 
@@ -279,6 +281,9 @@ def reach_of(task: Task) -> tuple[Reach, Start]:
 
 def _explored(context: Context, chain: t.Chain, env: Env, entries: list[State]) -> Reach:
     """Phases double the states and only pay on a large chain, so they wait until a first wave has failed."""
+    if not context.settings.depth:  # exploding damage is finite after all, if it cannot take off more than is left
+        inside = context.ranges.inside(chain, env)
+        chain = chain.with_child(-1, without_endless_parts(chain.step, context.ranges, inside, _HIGHEST_CAP))
     reach = Reach(States(context, chain, env, entries))
     if not context.settings.depth:
         reach.widen()
