@@ -109,10 +109,13 @@ def expression_work(node: Node, env: Env, ranges: Ranges) -> float:
     """
     if not node.children:
         return 0
+    if isinstance(node, If):
+        test, *branches = (expression_work(child, env, ranges) for child in node.children)
+        return test + max(branches)
     *outer, last = node.children
     inner = expression_work(last, ranges.inside(node, env), ranges)
     work = sum(expression_work(child, env, ranges) for child in outer)
-    if isinstance(node, Let | If):
+    if isinstance(node, Let):
         return work + inner
     if isinstance(node, Each):
         return work + _LIST_OPERATION + _length(ranges.of(node.items, env)) * (inner + 1)

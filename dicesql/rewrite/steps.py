@@ -107,6 +107,8 @@ def _adds_once(node: Node, name: Name, field: int | None = None) -> bool:
             return name not in test.free and _adds_once(then, name, field) and _adds_once(otherwise, name, field)
         case Let(bound, value, body):
             return bound != name and name not in value.free and _adds_once(body, name, field)
+        case t.Fail():
+            return True
     readers = [place for place, child in enumerate(node.children) if name in child.free]
     if field is not None:
         has_fields = isinstance(node, t.Go) or (isinstance(node, Apply) and node.op is Op.RECORD)

@@ -73,6 +73,14 @@ def test_a_hand_whose_size_depends_on_an_earlier_one(file):
     assert found.probability(0) == F(comb(36, 7), comb(60, 7)) * F(comb(29, 7), comb(53, 7))
 
 
+def test_a_rule_that_looks_through_the_ranks_of_a_hand_is_not_refused(file):
+    """Of the 2,598,960 hands, 624 are four of a kind, and 5,148 are all of one suit."""
+    text = """[decks.d]\ncards = { rank = "2..14", suit = "1..4" }\n[rolls]\nh = { deck = "d", count = 5 }
+    [let]\nranks = "each(h.rank)"\nmiddle = "len(list_filter(ranks, lambda r: r = ranks[3]))"
+    [results]\nfour = "middle = 4"\nflush = "list_unique(each(h.suit)) = 1\""""
+    assert dicesql.run(file(text)).ways == {(0, 0): 2598960 - 624 - 5148, (0, 1): 5148, (1, 0): 624}
+
+
 def test_each_lists_the_dice_of_a_symbol_pool(file):
     text = '[dice.d]\nfaces = [{ a = 1, b = -1 }, { a = 5 }]\n[rolls]\np = { die = "d", count = 2 }\n'
     found = dicesql.run(file(text + '[results]\nx = "each(p.a)"\ny = "p.b"'))
@@ -123,6 +131,12 @@ def test_a_round_that_reads_a_pattern_of_the_rounds_has_no_tail(file, player, fi
     path = file(f'{game}[next]\nwinner = "CASE WHEN die = 6 THEN {player} ELSE -1 END"')
     found = dicesql.run(path, only="who")
     assert (found.probability(0), found.tail, dicesql.run(path, only="n").mean) == (first_wins, 0, 6)
+
+
+def test_a_gain_that_might_have_been_null_still_adds_up(file):
+    """A fair walk from 2 of 5 takes six rounds, and both moods have three or four letters."""
+    text = RUIN.replace('"paid + 3"', '"paid + LEAST(length(mood), 3) + 0 * length(mood)"')
+    assert dicesql.run(file(text), only="cost").mean == 19
 
 
 def test_exploding_damage_is_finite_where_the_excess_is_lost():

@@ -45,7 +45,9 @@ def ranges_at_a_face(rule: Rule, faces: Sequence[int]) -> dict[Name, Range]:
 def sizes_of(rule: Rule, faces: Sequence[int], each: Mapping[Name, Range], result: Range) -> Sizes:
     """`each` has the range of what one face contributes to each feature."""
     dice = [rule.dice_that_matter(index) for index in range(len(rule.sizes))]
-    outcomes = reduce(times, [_values(rule.features[name], known, len(faces)) for name, known in each.items()], 1)
+    outcomes = reduce(
+        times, [_values(rule.features[name], known, len(faces), sum(dice)) for name, known in each.items()], 1
+    )
     if isinstance(rule.finish, Var):
         outcomes = min(outcomes, result.cardinality())
     outcomes = min(outcomes, math.prod(multisets(len(faces), count) for count in dice))
@@ -64,11 +66,12 @@ def _placements(rule: Rule, dice: Sequence[int]) -> int:
     return apart if horizon is None else min(apart, multisets(len(dice) + 1, horizon))
 
 
-def _values(feature: Feature, each: Range, faces: int) -> Any:
+def _values(feature: Feature, each: Range, faces: int, dice: int) -> Any:
     """A sum goes about as far as all the dice on one face take it, or else counts faces."""
     if feature.fold.op is Op.ADD:
         return min(max(each.cardinality(), faces + 1), feature.fold.cap or INF)
     if feature.fold.op in (Op.MAX, Op.MIN):
         return element(each).cardinality() + 1
-    # No more than a choice of copies for each face.
-    return min(folded(feature.fold, number(0, faces), each).cardinality(), (each.most + 1) ** min(faces, 200))
+    # No more than a choice of copies for each face, and seldom a list that is longer than the dice are many.
+    known = folded(feature.fold, number(0, faces), each)
+    return min(known._replace(most=min(known.most, dice)).cardinality(), (each.most + 1) ** min(faces, 200))

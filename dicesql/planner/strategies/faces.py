@@ -10,7 +10,8 @@ from typing import Any
 from dicesql.core import tree as t
 from dicesql.core.building import whole_constant
 from dicesql.core.folds import UNION
-from dicesql.core.intervals import Env
+from dicesql.core.intervals import INF, Env
+from dicesql.core.node import Node
 from dicesql.core.tree import FACE, Var
 from dicesql.planner.cost import Cost
 from dicesql.planner.denominators import capped_total
@@ -18,7 +19,7 @@ from dicesql.planner.faces.moves import faces_visited
 from dicesql.planner.faces.placing import Placing, Watch, is_written_out
 from dicesql.planner.faces.sizes import ranges_at_a_face, sizes_of
 from dicesql.planner.strategy import Closed, bits_of
-from dicesql.planner.tables import VALUE, Table
+from dicesql.planner.tables import VALUE, Flow, Table, over
 from dicesql.rewrite.faces.features import Feature
 from dicesql.rewrite.faces.rules import rule_of
 
@@ -97,6 +98,8 @@ class FaceByFace(Closed):
         span = self.task.node.span
         states, value = Placing(self.context, self.rule, self.faces, self.sizes, self._watch(), span).finished()
         total, scale = self._total_and_scale()
+        if self.rule.holds_lists and value.children:
+            states = over(self._merged(states, value, total))
         divisor = total // math.gcd(total, self.smaller_total or total)
         caption = self.caption("placed", "All the dice are placed.")
         table = self.relations.select(
@@ -111,6 +114,18 @@ class FaceByFace(Closed):
             at_most=self._outcomes(),
         )
         return table.within(self.known)
+
+    def _merged(self, states: Flow, value: Node, total: int) -> Table:
+        """Work on lists is costly, so rolls with equal features merge before the rule is finished."""
+        caption, longest = self.caption("features", "What the rule has read of each roll."), self.rule.longest
+        table = self.relations.select(
+            states, {}, value.free, caption, grouped=True, at_most=self.sizes.outcomes, peak=total
+        )
+        fields = {
+            name: own._replace(range=own.range._replace(most=min(own.range.most, longest.get(name, INF))))
+            for name, own in table.fields.items()
+        }
+        return Table(table.step, fields)
 
     def _outcomes(self) -> Any:
         return min(self.sizes.outcomes, self.known.cardinality())

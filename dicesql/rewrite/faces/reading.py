@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from dicesql.core.binding import substitute
 from dicesql.core.building import apply, negated
@@ -38,6 +39,7 @@ class Reading:
         self._lists = lists
         self._survey = survey
         self.features: dict[Feature, Name] = {}
+        self.longest: dict[Name, Any] = {}  # of the features that are lists
         self.unread: set[Name] = set()  # the pools that are needed whole
         self.others: Names = NO_NAMES  # the variables besides pools that the features read
         self._unrolled = 0
@@ -97,7 +99,10 @@ class Reading:
         if leads := self._leads(node):
             return self._named_sum(leads, node)
         feature = feature_of(node, self.views) if self._lists or not self.views.range_of(node).pool else None
-        return feature and self._named(feature, node)
+        named = feature and self._named(feature, node)
+        if feature and (known := self.views.range_of(node)).pool:
+            self.longest[self.features[feature]] = known.most
+        return named
 
     def _flag(self, node: Node, count: Node, holds: Callable[[int], bool]) -> Node | None:
         found = presence(count, holds, self.views)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from functools import partial
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from dicesql.core import tree as t
 from dicesql.core.building import whole_constant
@@ -35,6 +36,7 @@ class Rule(NamedTuple):
     counters: list[Name]  # the features that others read while they are being added up
     finish: Node
     horizons: list[dict[frozenset[int], int] | None]  # for each source; None if all its dice matter
+    longest: Mapping[Name, Any] = MappingProxyType({})  # in the end, of some features that are lists
 
     @property
     def extra_faces(self) -> frozenset[int]:
@@ -79,7 +81,9 @@ def _in_direction(node: Node, simplify: Simplifier, upward: bool) -> Rule | None
             env = {**env, **{own.name: ranges.of(t.Many(own.dice, own.die), {}) for own in sources if own.mixed}}
         views = Views(sources, partial(ranges.of, env=env), upward)
         reading = Reading(body, views, env, simplify, lists=True, survey=False)
-        return None if reading.unread else _rule(views, reading.features, reading.rest, simplify)
+        if reading.unread:
+            return None
+        return _rule(views, reading.features, reading.rest, simplify)._replace(longest=reading.longest)
     keep = node if isinstance(node, t.Keep) else plain_pool(node, partial(ranges.of, env={}))
     if keep is None:
         return None
