@@ -5,9 +5,10 @@ from fractions import Fraction
 from itertools import combinations, product
 from typing import NamedTuple
 
-from oracle import calls, sheets
+from oracle import callees, calls, sheets
 from oracle.chances import Unsuitable, certain, mapped, require, tally, then
 from oracle.sheets import Answer, Line, Part, Sheet, applied, read
+from oracle.terms import Scope, fixed
 
 AMOUNTS = [0, 0, 1, 1, 2, 3, -1, Fraction(1, 2), Fraction(-3, 2)]
 OF_EACH = {
@@ -139,7 +140,7 @@ def add_hands(writer, sheet, scope, hands):
             counts.append(exactly(size))
         else:
             size = 2
-            counts.append(writer.clamped(scope, 0, 2) if scope.numbers else calls.fixed("d2", calls.die(2)))
+            counts.append(writer.clamped(scope, 0, 2) if scope.numbers else fixed("d2", callees.die(2)))
         hand, left = scope.free.pop(), left - size
         sheet.lines.append(hand_line(hand, name, deck, counts[-1]))
         leaves.append(readings(random, scope, hand, deck))
@@ -163,7 +164,7 @@ def sets_of_cards(size, counts):
 
 
 def example(random):
-    writer, scope, sheet = calls.Writer(random), calls.Scope(random), Sheet()
+    writer, scope, sheet = calls.Writer(random), Scope(random), Sheet()
     if random.random() < 0.4:
         sheet.params[name := scope.free.pop()] = (random.randint(0, 3),) * 2
         scope.add(name)
@@ -173,7 +174,7 @@ def example(random):
     if random.random() < 0.3:
         hands += add_hands(writer, sheet, scope, 1)[0] if random.random() < 0.4 else [add_pool(writer, sheet, scope)]
     leaves, reads_all = [leaf for hand in hands for leaf in hand], random.random() < 0.5
-    writer.add_results(sheet, leaves)
+    writer.add_results(sheet, scope, leaves)
     if reads_all:
         sheet.results = {f"r{index}": random.choice(hand) for index, hand in enumerate(hands)}
     sheet.given = sheets.lenient(random, leaves) if random.random() < 0.25 else None
@@ -187,3 +188,19 @@ def example(random):
         return Answer(chances, sets_of_cards(size, [int(count.text) for count in counts]))
 
     return writer.example(sheet, answer)
+
+
+def called_example(random):
+    """Each call has a deck of its own, whose copies may come from an earlier roll."""
+    writer, scope, sheet = calls.Writer(random), Scope(random), Sheet()
+    inner, dealer = Scope(random), Sheet()
+    dealer.params[name := inner.free.pop()] = 1, 1
+    inner.add(name)
+    hands, _, _ = add_hands(writer, dealer, inner, random.randint(1, 2))
+    dealer.results = {f"r{index}": random.choice(hand) for index, hand in enumerate(hands)}
+    callee = writer.filed(dealer, scope, "")
+    sheet.lines.append(calls.roll_line(first := scope.free.pop(), writer.die()))
+    scope.add(first)
+    writer.add_call(sheet, scope, 1, callee)
+    sheet.results = {f"r{index}": read(each) for index, each in enumerate(scope.numbers)}
+    return writer.example(sheet)

@@ -6,9 +6,11 @@ The main state is a track from 0 to a top, and the game ends at 0 if not before.
 import operator
 
 from oracle import calls, decks, sheets
-from oracle.calls import Scope
-from oracle.rounds_meaning import Game
-from oracle.sheets import Sheet, applied, case, constant, read
+from oracle.callees import die
+from oracle.chances import Unsuitable, tally
+from oracle.rounds_meaning import Chain, Endless, Game
+from oracle.sheets import Answer, Sheet, applied, case, constant, read
+from oracle.terms import Scope, fixed
 
 ROUNDS = read("rounds")
 CLOCKS = [
@@ -67,7 +69,7 @@ class Maker:
         """Gives what SQL may read of them."""
         writer, game, scope = self.writer, self.game, self.scope
         known, sides = len(scope.numbers), self.random.randint(2, 4)
-        game.lines.append(calls.roll_line(name := scope.free.pop(), calls.fixed(f"d{sides}", calls.die(sides))))
+        game.lines.append(calls.roll_line(name := scope.free.pop(), fixed(f"d{sides}", die(sides))))
         scope.add(name)
         self.luck = read(name)
         if self.inner:
@@ -117,7 +119,10 @@ class Maker:
             game.until = either(game.until, test)
 
     def add_score(self, leaves):
-        game, gain = self.game, within(self.random.choice([0, 0, 0, 1]), 2, sheets.number(self.random, leaves))
+        game, gain = (
+            self.game,
+            within(self.random.choice([0, 0, 0, 0, 1, 1, -1]), 2, sheets.number(self.random, leaves)),
+        )
         if self.chance(0.3):
             game.lines.append(sheets.let_line("gain", gain))
             gain = read("gain")
@@ -153,7 +158,7 @@ class Maker:
         self.add_next(leaves)
         if self.chance(0.2 if bounded else 0.5):
             self.add_score(leaves)
-        self.writer.add_results(game, self.lasting)
+        self.writer.add_results(game, self.scope, self.lasting)
         if not bounded and self.chance(0.6):
             self.add_unbounded_results()
         game.given = sheets.lenient(self.random, self.lasting) if self.chance(0.15) else None
@@ -181,5 +186,30 @@ def nested_example(random):
     callee = called(writer, scope)
     for _ in range(random.choice([1, 1, 2])):
         writer.add_call(sheet, scope, 1, callee)
-    writer.add_results(sheet, scope.leaves())
+    writer.add_results(sheet, scope, scope.leaves())
     return writer.example(sheet)
+
+
+def endless_call_example(random):
+    """Arithmetic on a game's length or score, which has no bound, with an earlier roll as an argument."""
+    writer, scope, sheet = calls.Writer(random), Scope(random), Sheet()
+    game = Maker(writer).made(bounded=True)
+    counter = random.choice([ROUNDS, read("score") if "score" in game.state else ROUNDS])
+    game.results, game.given = game.results | {"long": counter}, None
+    callee = writer.filed(game, scope, "")._replace(
+        chances=calls.remembered(lambda given: Chain(game, given).stepped())
+    )
+    writer.add_roll(sheet, scope, -1)
+    writer.add_call(sheet, scope, 1, callee)
+    long = read(scope.numbers[-1])
+    result = applied(*random.choice(sheets.NUMBERS), long, sheets.number(random, scope.leaves(), 0))
+    sheet.results["result"] = result
+
+    def answer(values, _):
+        try:
+            found = sheets.worlds(sheet.lines, values)
+        except Endless:
+            raise Unsuitable from None
+        return Answer(tally((result.meaning(named), p) for named, p in found), no_tail=False, exact_rows=False)
+
+    return writer.example(sheet, answer)

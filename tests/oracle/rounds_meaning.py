@@ -58,7 +58,8 @@ class Game(Sheet):
             raise Unsuitable
         chances = {outcome: p / allowed for outcome, p in sheets.kept(chain.stepped(), self.results, only).items()}
         promised = texts in (["rounds"], ["score"]) and finite and not self.given
-        return Answer(chances, None, chain.moments(texts[0]) if promised else None, self.capped, promised)
+        rises = all(gain >= 0 for moves in chain.moves.values() for _, gain in moves)
+        return Answer(chances, None, chain.moments(texts[0]) if promised else None, self.capped, promised and rises)
 
 
 def written_start(sql):

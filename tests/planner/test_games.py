@@ -2,6 +2,7 @@
 
 import random
 from contextlib import chdir
+from dataclasses import replace
 
 import pytest
 from oracle import agreement, calls, decks, rounds
@@ -9,14 +10,35 @@ from oracle.chances import Refused, Unsuitable
 from oracle.rounds_meaning import Endless
 
 import dicesql
+from dicesql.engine.session import Session
+from dicesql.planner.strategies.faces import FaceByFace
+from dicesql.planner.strategies.keep import FairKeep
+from dicesql.planner.strategies.rank import OneRank
+from dicesql.rewrite.phases import in_phases
+from dicesql.solve.request import request_for
+from dicesql.solve.running import solve
 
-KINDS = {"calls": calls.example, "decks": decks.example, "rounds": rounds.example, "nested": rounds.nested_example}
-EXAMPLES = {"calls": 30, "decks": 40, "rounds": 30, "nested": 12}
+KINDS = {
+    "calls": calls.example,
+    "decks": decks.example,
+    "called_decks": decks.called_example,
+    "rounds": rounds.example,
+    "nested": rounds.nested_example,
+    "endless": rounds.endless_call_example,
+}
+EXAMPLES = {"calls": 70, "decks": 50, "called_decks": 15, "rounds": 40, "nested": 12, "endless": 8}
+WAYS = [(), (FaceByFace, FairKeep, OneRank, in_phases)]  # strategies that small rolls would not get otherwise
 
 
-def run(example):
+def run(example, forced):
+    options = dict(example.options, tolerance=1e-4, limits=agreement.LIMITS)
+    params = options.pop("params", None)
+    request = request_for(options)
+    request = replace(request, settings=replace(request.settings, forced=forced))
     try:
-        return dicesql.run(example.source, **example.options, tolerance=1e-4, limits=agreement.LIMITS)
+        with Session(agreement.LIMITS) as session:
+            program = request.read(session, request.find(example.source), params)
+            return dicesql.Distribution(solve(session, program, request))
     except dicesql.DiceError as error:
         if agreement.DOUBTFUL.search(error.message):
             raise Unsuitable from None
@@ -40,7 +62,7 @@ def check_rolls(example, answer):
     assert set(rolled) <= set(answer.chances), "an impossible outcome was rolled"
 
 
-def check(example, folder):
+def check(example, folder, forced):
     """Fails on a disagreement, and raises Unsuitable if the example can show nothing."""
     for name, text in example.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -50,12 +72,12 @@ def check(example, folder):
             answer = example.answer()
         except (Endless, Refused) as reason:
             with pytest.raises(dicesql.DiceError, match="never" if isinstance(reason, Endless) else "card"):
-                run(example)
+                run(example, forced)
             return
         missing = 1 - sum(answer.chances.values())
         if missing > 0.001:
             raise Unsuitable
-        check_answer(run(example), answer)
+        check_answer(run(example, forced), answer)
         if not missing:
             check_rolls(example, answer)
 
@@ -66,7 +88,7 @@ def test_agrees_with_enumeration(kind, tmp_path):
     for seed in range(EXAMPLES[kind]):
         example = KINDS[kind](random.Random(seed))
         try:
-            check(example, tmp_path / str(seed))
+            check(example, tmp_path / str(seed), WAYS[seed % 2])
         except Unsuitable:
             skipped += 1
         except BaseException as error:
