@@ -7,7 +7,7 @@ import operator
 
 from oracle import calls, decks, sheets
 from oracle.callees import die
-from oracle.chances import Unsuitable, tally
+from oracle.chances import Refused, Unsuitable, tally
 from oracle.rounds_meaning import Chain, Endless, Game
 from oracle.sheets import Answer, Sheet, applied, case, constant, read
 from oracle.terms import Scope, fixed
@@ -208,7 +208,7 @@ def endless_call_example(random):
     def answer(values, _):
         try:
             found = sheets.worlds(sheet.lines, values)
-        except Endless:
+        except (Endless, Refused):
             raise Unsuitable from None
         return Answer(tally((result.meaning(named), p) for named, p in found), no_tail=False, exact_rows=False)
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from oracle import sheets
 from oracle.chains import _solved
-from oracle.chances import Unsuitable, tally
+from oracle.chances import Refused, Unsuitable, tally
 from oracle.sheets import Answer, Part, Sheet, entry
 
 
@@ -44,7 +44,7 @@ class Game(Sheet):
         """For results that read neither `score` nor `rounds`."""
         try:
             return sheets.normalised(Chain(self, arguments).endings())
-        except Endless:
+        except (Endless, Refused):
             raise Unsuitable from None  # an error, unless nothing reads this call
 
     def answer(self, arguments, only):
