@@ -22,6 +22,16 @@ def remembered(chances):
 
 
 class Writer(Terms):
+    def __init__(self, random):
+        super().__init__(random)
+        self.files, self.called = {}, {}
+
+    def saved(self, scope, folder, suffix, text):
+        """The path of a new file, as `scope` names it."""
+        path = f"{folder}f{len(self.files)}.{suffix}"
+        self.files[path] = text
+        return f'"{path.removeprefix(scope.folder)}"'
+
     def callee(self, scope, depth):
         earlier = self.called.setdefault(scope, [])
         if earlier and self.random.random() < 0.3:

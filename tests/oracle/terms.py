@@ -40,16 +40,10 @@ def fixed(text, chances):
 
 class Terms:
     def __init__(self, random):
-        self.random, self.files, self.called = random, {}, {}
+        self.random = random
 
     def one_of(self, *makers):
         return self.random.choice(makers)()
-
-    def saved(self, scope, folder, suffix, text):
-        """The path of a new file, as `scope` names it."""
-        path = f"{folder}f{len(self.files)}.{suffix}"
-        self.files[path] = text
-        return f'"{path.removeprefix(scope.folder)}"'
 
     def die(self):
         sides = self.random.randint(2, 3)

@@ -3,6 +3,7 @@
 import random
 from contextlib import chdir
 from dataclasses import replace
+from functools import cache
 
 import pytest
 from oracle import agreement, calls, decks, rounds
@@ -26,8 +27,22 @@ KINDS = {
     "nested": rounds.nested_example,
     "endless": rounds.endless_call_example,
 }
-EXAMPLES = {"calls": 70, "decks": 50, "called_decks": 15, "rounds": 40, "nested": 12, "endless": 8}
+EXAMPLES = {"calls": 70, "decks": 70, "called_decks": 15, "rounds": 40, "nested": 16, "endless": 16}
 WAYS = [(), (FaceByFace, FairKeep, OneRank, in_phases)]  # strategies that small rolls would not get otherwise
+
+
+def drawn(kind, seed):
+    """An example with one outcome shows little, so it is drawn again, up to twice."""
+    source = random.Random(seed)
+    for _ in range(2):
+        example = KINDS[kind](source)
+        example = example._replace(answer=cache(example.answer))
+        try:
+            if len(example.answer().chances) > 1:
+                return example
+        except (Endless, Refused, Unsuitable):
+            return example
+    return KINDS[kind](source)
 
 
 def run(example, forced):
@@ -64,6 +79,7 @@ def check_rolls(example, answer):
 
 def check(example, folder, forced):
     """Fails on a disagreement, and raises Unsuitable if the example can show nothing."""
+    folder.mkdir(exist_ok=True)
     for name, text in example.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
@@ -75,7 +91,7 @@ def check(example, folder, forced):
                 run(example, forced)
             return
         missing = 1 - sum(answer.chances.values())
-        if missing > 0.001:
+        if missing > 0.01:
             raise Unsuitable
         check_answer(run(example, forced), answer)
         if not missing:
@@ -86,7 +102,7 @@ def check(example, folder, forced):
 def test_agrees_with_enumeration(kind, tmp_path):
     skipped = 0
     for seed in range(EXAMPLES[kind]):
-        example = KINDS[kind](random.Random(seed))
+        example = drawn(kind, seed)
         try:
             check(example, tmp_path / str(seed), WAYS[seed % 2])
         except Unsuitable:
