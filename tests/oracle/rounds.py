@@ -84,18 +84,18 @@ class Maker:
             writer.add_let(game, scope, 0)
         return [read(name) for name in scope.numbers[known:]]
 
-    def moved(self, name, leaves):
-        """Most tracks fall on a roll of 1, so that the game ends."""
+    def moved(self, name, leaves, sure):
+        """A track that falls on a roll of 1 makes `sure` that the game ends. Most do in any case."""
         change = within(-2, self.random.choice([0, 1, 2]), sheets.number(self.random, leaves))
-        if self.chance(0.85):
+        if self.chance(0.85) or sure:
             change = case(compared(self.luck, "=", 1), constant(-self.random.randint(1, 2)), change)
         moved = applied("{} + {}", operator.add, read(name), change)
         return applied(f"LEAST({{}}, {self.top})", lambda x: min(x, self.top), moved)
 
-    def add_next(self, leaves):
+    def add_next(self, leaves, sure):
         game = self.game
         for name in self.tracks:
-            game.next[name] = self.moved(name, leaves)
+            game.next[name] = self.moved(name, leaves, sure)
         if "mood" in game.state:
             other = self.random.choice([read("mood"), constant("calm"), constant("tired")])
             game.next["mood"] = case(sheets.condition(self.random, leaves), constant("furious"), other)
@@ -145,7 +145,7 @@ class Maker:
             results["long"] = applied(*self.random.choice(sheets.NUMBERS), counter, other)
 
     def made(self, bounded):
-        """A `bounded` game is one whose answer has no tail."""
+        """A `bounded` game is one that is sure to end, and whose answer has no tail."""
         game = self.game
         self.writer.add_params(game, self.scope)
         self.add_states()
@@ -155,7 +155,7 @@ class Maker:
         leaves += [applied(*self.random.choice(CLOCKS), ROUNDS)] * 4 * reads_clock
         game.timed = game.capped or reads_clock
         self.add_until()
-        self.add_next(leaves)
+        self.add_next(leaves, sure=bounded)
         if self.chance(0.2 if bounded else 0.5):
             self.add_score(leaves)
         self.writer.add_results(game, self.scope, self.lasting)
