@@ -23,7 +23,6 @@ from dicesql.display.figures import read_mean
 from dicesql.display.means import why_not_known
 from dicesql.display.pages import caveats
 from dicesql.engine.session import Session
-from dicesql.engine.stack import with_room_to_recurse
 from dicesql.results import numbers
 from dicesql.results.grid import Grid
 from dicesql.results.odds import Odds
@@ -91,7 +90,6 @@ class Functions:
                 self._distributions[key] = solve(session, roll or self._read(session, source, params), self._request)
         return self._distributions[key]
 
-    @with_room_to_recurse
     def _with_mean(self, source: str, params: Params) -> Odds:
         """The table is counted only if the mean needs it."""
         with self._own_session() as session:

@@ -74,8 +74,8 @@ class Request:
         }
         return self._read(session, source, values, Question(self.given, self.only))
 
+    @with_room_to_recurse
     def _read(self, session: Session, source: sources.Source, params: Params, question: Question) -> Program:
-        @with_room_to_recurse
         def asking(other: Question) -> Program:
             with Session(self.limits) as own:
                 return self._read(own, source, params, other._replace(given=self.given))

@@ -134,8 +134,8 @@ def test_a_round_that_reads_a_pattern_of_the_rounds_has_no_tail(file, player, fi
 
 
 def test_a_gain_that_might_have_been_null_still_adds_up(file):
-    """A fair walk from 2 of 5 takes six rounds, and both moods have three or four letters."""
-    text = RUIN.replace('"paid + 3"', '"paid + LEAST(length(mood), 3) + 0 * length(mood)"')
+    """A fair walk from 2 of 5 takes six rounds, and each mood has at least three letters."""
+    text = RUIN.replace('"bill"', '"paid + length(left(mood, 3))"')
     assert dicesql.run(file(text), only="cost").mean == 19
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from dicesql.core import tree as t
 from dicesql.core.building import apply, combine, minus, whole_constant
-from dicesql.core.intervals import Range, times
+from dicesql.core.intervals import INF, Range, times
 from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
@@ -78,18 +78,19 @@ class WholePools(Closed):
     nodes = (t.Scan,)
 
     def fits(self) -> bool:
-        """Other databases have no lists, and a second hand would need a plan for each first one."""
-        later_hands = any(isinstance(part, t.Pick) and part.as_sets and part.free for part in t.walk(self.task.node))
-        return not (self.context.settings.portable or later_hands)
+        """Other databases have no lists."""
+        return not self.context.settings.portable
 
     def cost(self) -> Cost:
-        rule, env, rows, steps = self.task.node.children[0], dict[Name, Range](), 1, 1
+        rule, env, rows, steps = self.task.node.children[0], dict[Name, Range](), 1.0, 1
         while isinstance(rule, Let) and rule.value.random:
             known = env[rule.name] = self.context.ranges.of(rule.value, env)
             rows = times(rows, known.cardinality())
             steps = steps + min(known.most, 8)
             rule = rule.body
         work = _LIST_WORK + expression_work(rule, env, self.context.ranges) / 4
+        if any((isinstance(part, t.Pick) and part.as_sets) or is_deck(part) for part in t.walk(self.task.node)):
+            rows = INF  # a last resort: listing the hands goes face by face too, and with more states
         return Cost(min(rows, 10**200) * work, steps=steps, certain=0)
 
     def table(self) -> Table:
