@@ -42,7 +42,10 @@ class Recursion(NamedTuple):
 
 
 class StepRange(NamedTuple):
-    """What a chain's step may give. Each is NOTHING where the step cannot end in that way."""
+    """What a chain's step may give. Each is NOTHING where the step cannot end in that way.
+
+    It is carried as a record, but a step gives only some of the parts. So `meet` and `fixed` mean nothing for it.
+    """
 
     result: Range
     added: Range

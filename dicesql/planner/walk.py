@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import reduce
 
 from dicesql.core import tree as t
 from dicesql.core.binding import bound_names, evaluated_once, renamed
 from dicesql.core.building import negated
 from dicesql.core.errors import shorten
-from dicesql.core.intervals import Env
+from dicesql.core.intervals import Env, times
 from dicesql.core.names import Name, Names, Symbol, fresh, is_users, spelling
 from dicesql.core.node import Node
 from dicesql.core.operators import ASSOCIATIVE
@@ -28,6 +29,7 @@ from dicesql.rewrite.tail_form import as_chain
 
 _PRIMITIVES = (t.Die, t.Faces, t.Many, t.Keep, t.Scan, t.Until, t.Loop, t.Chain)
 _BALANCED = 16  # rolls in one sum, from which halving them keeps the plan shallow
+_FEW_CARDS, _FEW_FORMS = 2, 200  # up to which cards are drawn one by one; and each form gets a plan all the same
 _JOIN = Choice("cross join", "Independent rolls meet in one expression.")
 _BRANCHES = Choice("branches", "Different dice are rolled on the two sides of a condition.")
 
@@ -77,7 +79,10 @@ def expand(context: Context, flow: Flow, name: Name, node: Node, keep: Names) ->
 
 def _is_hand_by_case(context: Context, flow: Flow, pick: t.Pick) -> bool:
     """A deck is large, and what earlier hands can leave of it takes few forms. So each is counted as a known deck."""
-    return pick.as_sets and bool(pick.free) and context.ranges.of(pick.count, flow.env).hi > 1
+    if not (pick.as_sets and pick.free):
+        return False
+    cards, forms = context.ranges.of(pick.count, flow.env).hi, [flow.env[name].cardinality() for name in pick.free]
+    return bool(cards > _FEW_CARDS or (cards > 1 and reduce(times, forms) <= _FEW_FORMS))
 
 
 def chain_for(context: Context, call: t.Call, env: Env) -> t.Chain | None:

@@ -65,7 +65,7 @@ def without_endless_parts(tree: Node, ranges: Ranges, env: Env, highest: int) ->
         found = _Capping(ranges, ceiling).visit(tree, env, {})
         return found.tree if found.sound and found.differs.never else None
 
-    if not tree.looping or at(highest) is None:
+    if at(highest) is None:
         return tree
     return at(bisect_left(range(highest), True, key=lambda ceiling: at(ceiling) is not None)) or tree
 

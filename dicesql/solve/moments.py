@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ from dicesql.planner.strategy import Task
 from dicesql.planner.tables import Flow, over
 from dicesql.planner.walk import chain_for
 from dicesql.results.statistics import mean_and_variance
+from dicesql.rewrite.linear import read_through, with_finite_gains, with_lines_inlined
 from dicesql.solve.counting import count
 from dicesql.solve.recurrences import Polynomial, Recurrences, product, times
 
@@ -124,16 +125,38 @@ class _Solver:
                 return self._series(throws_of(self.context, node))
             case t.Call() if found := self._of_chain(node):
                 return found
+            case t.Let() | t.Until() if found := self._of_game(node):
+                return found
         raise Unknown
 
-    def _of_chain(self, call: t.Call) -> Moments | None:
+    def _of_game(self, node: t.Let | t.Until) -> Moments | None:
+        """What is worked out from the end of a chain, perhaps under a condition."""
+        let = node.round if isinstance(node, t.Until) else node
+        if not (isinstance(let, t.Let) and isinstance(let.value, t.Call)) or let.body.random:
+            return None
+        body = with_lines_inlined(let.body)
+        if let is not node and not (isinstance(body, t.Apply) and body.op is Op.RECORD):
+            return None
+        accepted, value = (t.ONE, body) if let is node else body.children
+        return self._of_chain(let.value, lambda chain: read_through(chain, Var(let.name), value, accepted))
+
+    def _of_whole_number(self, node: Node) -> Moments:
+        if not self.context.ranges.of(node, {}).integer:
+            raise Unknown
+        return self.of(node)
+
+    def _of_chain(
+        self, call: t.Call, read: Callable[[t.Chain], t.Chain | None] = lambda chain: chain
+    ) -> Moments | None:
         context, flow = self.context, Flow()
         for index, arg in enumerate(call.args):
             if not isinstance(arg, Const):
                 name = Symbol("given", index)
                 flow, call = context.bind(flow, name, arg, frozenset(flow.env)), call.with_child(index, Var(name))
         chain = chain_for(context, call, flow.env)
-        if chain is None:
+        if chain is None or chain.fold is None or not chain.fold.sums:
+            return None
+        if (chain := read(with_finite_gains(chain, self._of_whole_number))) is None:
             return None
         flow = over(context.relations.single(flow, chain.free)) if chain.free else flow
         found = chain_moments(Task(context, chain, flow))

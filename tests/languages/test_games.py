@@ -139,6 +139,60 @@ def test_a_gain_that_might_have_been_null_still_adds_up(file):
     assert dicesql.run(file(text), only="cost").mean == 19
 
 
+EXPLODING = """until = "hp <= 0"
+[state]
+hp = 2
+aces = 0
+gold = 0
+[rolls]
+blow = "d2!"
+coins = "d6!"
+[next]
+hp = "hp - blow"
+aces = "aces + (blow > 4)"
+gold = "gold + coins"
+[results]
+a = "aces"
+g = "gold"
+"""
+
+
+def test_an_exploding_die_that_a_round_reads_twice(file):
+    """A d2! is 1, 3, 5... with chances 1/2, 1/4, 1/8..., so it passes 4 a quarter of the time, in 1.5 rounds."""
+    assert dicesql.run(file(EXPLODING), only="a").probability(1) == F(3, 2) / 4
+    troll = (
+        "function f(hp, n) = if hp <= 0 then n else (b := sum accumulate x := d2 while x = 2; call f(hp - b, n + b))"
+    )
+    assert dicesql.run(f"{troll}\ncall f(2, 0)").probability(3) == pytest.approx(1 / 4)
+
+
+def test_a_state_that_adds_an_exploding_die_has_an_exact_mean(file):
+    """One round or two, each of a d6!, whose mean is 4.2 and whose variance is 10.64."""
+    found = dicesql.run(file(EXPLODING), only="g")
+    assert (found.mean, found.variance) == (F(3, 2) * F(21, 5), F(3, 2) * F(266, 25) + F(21, 5) ** 2 / 4)
+
+
+def test_the_mean_of_a_score_and_of_the_games_that_are_won(file):
+    """A fair walk from k that reaches n first takes (n^2 - k^2) / 3 rounds."""
+    assert dicesql.run(file(RUIN), only="length", given="won").mean == 7
+    assert dicesql.run(file(RUIN + 'score = "10 * won - 2 * rounds + paid"'), only="score").mean == 4 - 12 + 19
+
+
+def test_a_first_value_may_read_a_state_above_it(file):
+    text = RUIN.replace("[state]\npurse = 2", '[params]\nstake = "d4"\n[state]\nfirst = "stake"\npurse = "first"')
+    assert dicesql.run(file(text + 'start = "first"'), only="start,won").probability((4, 1)) == F(1, 4) * F(4, 5)
+
+
+def test_a_game_that_drifts_away_from_its_end(file):
+    with pytest.raises(dicesql.DiceError, match=r"might never end: with a chance of 0\.75, 'purse' drifts"):
+        dicesql.run(file(RUIN.replace(" OR purse >= 5", "").replace("-1, 1", "-1, 1, 1")), only="won")
+
+
+def test_a_slip_in_a_label_is_no_chance_of_nothing():
+    with pytest.raises(dicesql.DiceError, match="did you mean 'hit'"):
+        dicesql.run("d20_attack").chance_of("damage > 1 AND outcome IN ('critical', 'Hit')")
+
+
 def test_exploding_damage_is_finite_where_the_excess_is_lost():
     """A d2! is 1 half of the time, and else 3 or more. So 3 is reached in 1, 2 or 3 rounds."""
     found = dicesql.run("rounds_to_total", {"each": "d2!", "total": 3})
@@ -161,7 +215,9 @@ def test_a_game_is_shown_round_by_round(cli, file):
         ('paid = "bill"', 'paid = "mood"', "'paid' must be a whole number"),
         ('"purse + change"', '"purse + change / 2"', "must stay a whole number"),
         ('"purse + change"', '"CASE WHEN change > 0 THEN 5 END"', "'purse' can be NULL"),
-        ("\"'calm'\"", '"calm"', "a text needs quotes"),
+        ("\"'calm'\"", '"calm"', "needs quotes of its own"),
+        ("paid = 1", 'paid = "2d6"', r"put the roll under \[params\]"),
+        ("paid = 1", 'paid = "change"', "only the parameters, and the states above"),
         ("paid = 1", "paid = 1\nrounds = 0", "it counts itself"),
         ('until = "purse <= 0 OR purse >= 5"', "", "does not say when it ends"),
         (

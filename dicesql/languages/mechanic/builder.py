@@ -20,7 +20,7 @@ from dicesql.languages.library import Library
 from dicesql.languages.mechanic import syntax, typed
 from dicesql.languages.mechanic.expressions import lowered
 from dicesql.languages.mechanic.names import Named, meaning_of
-from dicesql.languages.mechanic.parsing import parsed
+from dicesql.languages.mechanic.parsing import Expression, parsed
 from dicesql.languages.mechanic.service import DuckDB
 from dicesql.languages.mechanic.typed import Typed, blank, choice
 from dicesql.languages.reading import SqlService, check_nesting
@@ -77,8 +77,8 @@ class Builder:
         fields = {result: field_of(whole.node, index) for index, result in enumerate(results)}
         return {key: Typed(own, self.kind_of(own), pool=self.kind_of(own) == Shape.LIST) for key, own in fields.items()}
 
-    def uses(self, sql: Span) -> Sequence[syntax.Name]:
-        return parsed(sql, self._duckdb).names
+    def parsed(self, sql: Span) -> Expression:
+        return parsed(sql, self._duckdb)
 
     def expression(self, sql: Span, names: Mapping[str, Named]) -> Typed:
         def resolve(use: syntax.Name) -> Typed:

@@ -7,6 +7,7 @@ The results are worked out from what it gives back.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -26,10 +27,12 @@ from dicesql.languages.mechanic.builder import Binding, Builder, needed_by
 from dicesql.languages.mechanic.file import Game, Mechanic
 from dicesql.languages.mechanic.lines import Lines, as_argument
 from dicesql.languages.mechanic.merging import clamped, tick
-from dicesql.languages.mechanic.names import Named
+from dicesql.languages.mechanic.names import Named, Namespace
 from dicesql.languages.mechanic.parameters import Parameters
 from dicesql.languages.mechanic.results import Answer
 from dicesql.languages.mechanic.typed import NULL_HINT, NUMBERS, Typed, as_whole, choice
+
+_DICE = re.compile(r"(?<![\w'])[0-9]+d[0-9]+|^d[0-9]+\b")
 
 
 class _State(NamedTuple):
@@ -79,15 +82,28 @@ def played(builder: Builder, mechanic: Mechanic, outer: Parameters, question: Qu
 def _first_states(builder: Builder, mechanic: Mechanic, game: Game, outer: Parameters) -> list[_State]:
     """First `rounds` as the results read it, then as a round does, then the file's own."""
     found = [_State(ROUNDS, Symbol(ROUNDS, serial), Shape.INT, ZERO) for serial in range(2)]
+    names = dict(outer.names)
     for name, text in game.start.items():
         sql = mechanic.span(text, "state", name)
-        if text.replace(" ", "").isalpha() and text.lower() not in (*outer.names, "true", "false"):
-            hint = nearest(text, outer.names) or f"a text needs quotes of its own: {name} = \"'{text}'\""
-            raise DiceError(f"no parameter is called '{shorten(text)}'", sql, hint)
-        value = builder.expression(sql, outer.names)
+        _check_first_value(mechanic, name, sql, names)
+        value = builder.line(f"first_{name}", builder.expression(sql, names))
         kind = Shape.TEXT if value.kind == Shape.TEXT else Shape.INT
         found.append(_State(name, fresh(name, builder.env), kind, _as_state(value, name, kind, sql)))
+        names.setdefault(name.lower(), Named(value))
     return found
+
+
+def _check_first_value(mechanic: Mechanic, name: str, sql: Span, names: Namespace) -> None:
+    word = sql.text.strip().lower()
+    lines = {line.lower() for line in (*mechanic.rolls, *mechanic.lets)}
+    if word in (*names, "true", "false"):
+        return
+    if word in lines or _DICE.search(word):
+        hint = f'to roll it once, put the roll under [params], as in start = "2d6", and write {name} = "start" here'
+        raise DiceError("a first value can read only the parameters, and the states above it", sql, hint)
+    if word.replace(" ", "").replace("_", "").isalpha() and not word.startswith(("case ", "not ")):
+        hint = nearest(word, names) or f"if it is a text, it needs quotes of its own: {name} = \"'{sql.text}'\""
+        raise DiceError(f"no parameter, and no state above, is called '{shorten(sql.text)}'", sql, hint)
 
 
 def _as_state(value: Typed, name: str, kind: Shape, sql: Span) -> Node:
@@ -142,7 +158,7 @@ def _ending(builder: Builder, mechanic: Mechanic, inside: Parameters, question: 
 def _check_unrolled(builder: Builder, sql: Span) -> None:
     for name, node, _ in builder.bindings:
         if node.random:
-            hint = f'to roll it once, keep it in the state: under [state], {spelling(name)} = "{spelling(name)}"'
+            hint = f'to roll it once, put kept = "{spelling(name)}" first under [state], and read kept everywhere else'
             raise DiceError(f"the parameter '{spelling(name)}' is a roll, and nothing can be rolled here", sql, hint)
 
 
@@ -166,7 +182,8 @@ def _call(
 
     reported = [own for own in kept if own.variable in ending.free]
     functions[name] = giving(reported)
-    if reported[1:]:  # where a game has no last round, it is cut off by the first: that should be one that adds up
+    # A record without an end is capped by its first whole number. So put first a state that adds up, such as `rounds`.
+    if reported[1:]:
         ranges = dict(zip(reported, Ranges(functions).of(first, builder.env).parts, strict=False))
         reported.sort(key=lambda own: own.variable in steering or not only_rises(ranges.get(own, ANY_TEXT)))
         functions[name] = giving(reported)

@@ -54,8 +54,16 @@ class Lines:
             yield from [(name, named.value)] if named.value else parts.items()
 
     def bind_all(self) -> None:
-        for name in sorted(self._spellings.values(), key=self._rolls.is_unread_hand):
+        for name in sorted(self._spellings.values(), key=self._turn):
             self._bind(name.lower())
+
+    def _turn(self, name: str) -> int:
+        """The order of dealing changes no chance. Hands of a fixed size are counted together, so they go first."""
+        if "deck" not in self._mechanic.rolls.get(name, ()):
+            return 0
+        if self._rolls.is_unread_hand(name):
+            return 1
+        return 0 if any(use.name in self._places for use in self._uses[name.lower()]) else -1
 
     def bind_without_rolls(self, sql: Span, hidden: Container[str] = ()) -> None:
         """Just the lets that `sql` reads, which must not lead to a roll. To it, the `hidden` names are no lines."""

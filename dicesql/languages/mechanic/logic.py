@@ -83,7 +83,7 @@ def _compared(op: Op, a: Typed, b: Typed, span: Span) -> Typed:
     if Shape.LIST in kinds and a.pool and b.pool and op in (Op.EQ, Op.NE):  # two pools, even if one has a single die
         raise NotInTree
     if Shape.TEXT in kinds and len(kinds) > 1:
-        raise DiceError("this compares a text with a number", span)
+        raise DiceError("this compares a text with a number", span, "a text goes in 'single quotes'")
     if Shape.NULL in (a.kind, b.kind):
         return Typed(ZERO, Shape.BOOL, ONE)
     x, y = (a, b) if Shape.TEXT in kinds else as_numbers([a, b], span)

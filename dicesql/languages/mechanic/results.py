@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from dicesql.core.building import record
 from dicesql.core.errors import NullResult, Span, unknown
@@ -13,13 +13,15 @@ from dicesql.core.program import RESULT, Program, Question
 from dicesql.core.shapes import Shape
 from dicesql.core.tree import ONE, ZERO, Fail, If
 from dicesql.languages.library import Library, Wanted
-from dicesql.languages.mechanic import uses
+from dicesql.languages.mechanic import syntax, uses
 from dicesql.languages.mechanic.builder import Builder
 from dicesql.languages.mechanic.expressions import as_result
 from dicesql.languages.mechanic.file import Mechanic
 from dicesql.languages.mechanic.names import Named, Namespace
 from dicesql.languages.mechanic.typed import NULL_HINT, Typed, both, choice, either
 from dicesql.languages.reading import SqlService
+
+Orders: TypeAlias = Mapping[str, tuple[str, ...]]
 
 
 class Answer(NamedTuple):
@@ -51,18 +53,32 @@ def answer_of(builder: Builder, mechanic: Mechanic, names: Namespace, question: 
         named = names.get(name.lower(), Named())
         names[name.lower()] = replace(named, value=named.value or (value if value.kind == Shape.RAW else results[name]))
     own = builder.condition(sql_of(mechanic)[-1], names) if mechanic.given else ONE
-    return _asked(builder, Answer(results, own), names, question)
+    return _asked(builder, Answer(results, own), names, question, mechanic.order)
 
 
-def _asked(builder: Builder, answer: Answer, names: Namespace, question: Question) -> Answer:
+def _asked(builder: Builder, answer: Answer, names: Namespace, question: Question, order: Orders) -> Answer:
     """In the user's SQL, a name means first of all the result as it is printed."""
     printed = {name.lower(): value for name, value in answer.results.items()}
     names = names | {name: replace(names.get(name, Named()), value=value) for name, value in printed.items()}
     tests = {option: builder.condition(sql, names) for option, sql in sql_in(question).items()}
     condition = both(answer.condition, tests["--given"]) if question.given is not None else answer.condition
     if question.holds is not None:
+        _check_labels(builder.parsed(sql_in(question)["--chance-of"]).syntax, order)
         return Answer({RESULT: builder.line(RESULT, Typed(If(tests["--chance-of"], ONE, ZERO), Shape.INT))}, condition)
     return Answer(_only(answer.results, question.only), condition)
+
+
+def _check_labels(test: syntax.Syntax, order: Orders) -> None:
+    """A slip in a label would pass for a chance of 0."""
+    match test:
+        case syntax.Call("=" | "!=" | "IN", (syntax.Name((name,)) as use, *others)):
+            labels = next((own for result, own in order.items() if result.lower() == name.lower()), ())
+            for other in others if labels else ():
+                if isinstance(other, syntax.Literal) and isinstance(other.value, str) and other.value not in labels:
+                    raise unknown("label", other.value, labels, use.span._replace(start=0, end=len(use.span.text)))
+        case syntax.Call(_, args):
+            for arg in args:
+                _check_labels(arg, order)
 
 
 def _only(results: dict[str, Typed], wanted: Sequence[str]) -> dict[str, Typed]:
@@ -99,7 +115,7 @@ def narrowed(roll: Program, question: Question, library: Library, service: SqlSe
     """A roll in notation or Troll, under a question about its results."""
     builder = Builder(library, service)
     results = builder.results_of(RESULT, library.with_functions(roll.tree, roll.functions), roll.results)
-    answer = _asked(builder, Answer(results, ONE), {}, question)
+    answer = _asked(builder, Answer(results, ONE), {}, question, roll.order)
     values = [value.node for value in answer.results.values()]
     return replace(
         roll,
@@ -111,5 +127,5 @@ def narrowed(roll: Program, question: Question, library: Library, service: SqlSe
     )
 
 
-def orders_of(order: Mapping[str, tuple[str, ...]], answer: Answer, question: Question) -> dict[str, tuple[str, ...]]:
+def orders_of(order: Orders, answer: Answer, question: Question) -> Orders:
     return {name: labels for name, labels in order.items() if name in answer.results and question.holds is None}

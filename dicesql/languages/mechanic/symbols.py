@@ -81,8 +81,11 @@ class Coding:
 
     @property
     def words(self) -> dict[Value, str]:
-        read = [digit.symbol for digit in self._digits]
-        return {self.code(face): in_words({key: face[key] for key in face if key in read}) for face in self._faces}
+        """Where several cards have one code, only what they have in common is shown."""
+        alike: dict[Value, list[Face]] = {}
+        for face in self._faces:
+            alike.setdefault(self.code(face), []).append(face)
+        return {code: _in_common(faces) for code, faces in alike.items()}
 
     def named(self, pool: Node) -> Named:
         """What SQL may read of a collection of codes. The symbols that nothing reads are only there to be named."""
@@ -101,6 +104,11 @@ class Coding:
         digit, below = self._digits[index], math.prod(later.size for later in self._digits[index + 1 :])
         shifted = apply(Op.FLOORDIV, _CODE, Const(below)) if below > 1 else _CODE
         return apply(Op.ADD, apply(Op.MOD, shifted, Const(digit.size)) if index else shifted, Const(digit.low))
+
+
+def _in_common(faces: Sequence[Face]) -> str:
+    common = {symbol: amount for symbol, amount in faces[0].items() if all(f.get(symbol) == amount for f in faces)}
+    return in_words(common) if common or not any(faces) else "[other]"
 
 
 def listed_pool(

@@ -24,7 +24,8 @@ class Use(NamedTuple):
 
 def in_sql(builder: Builder, sql: Span) -> list[Use]:
     return [
-        Use(use.parts[0].lower(), ".".join(use.parts[1:]).lower(), use.listed, use.span) for use in builder.uses(sql)
+        Use(use.parts[0].lower(), ".".join(use.parts[1:]).lower(), use.listed, use.span)
+        for use in builder.parsed(sql).names
     ]
 
 

@@ -25,7 +25,8 @@ def _read_back(mechanic: Mechanic) -> str:
 
 def _roll(spec: Mapping[str, str]) -> str:
     if "deck" in spec:
-        return f"{spec.get('count', 1)} cards from {spec['deck']}"
+        count = spec.get("count", "1")
+        return f"{count} card{'' if count == '1' else 's'} from {spec['deck']}"
     return f"{spec.get('count', 1)} {spec['die']} dice" if "die" in spec else next(iter(spec.values()))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
@@ -22,6 +23,7 @@ from dicesql.languages.notation.pasted import Kind, name_of, parameters_in, piec
 from dicesql.languages.notation.scope import Scope
 from dicesql.languages.reading import as_param
 
+_RANGE = re.compile(r"-?[0-9]+ *\.\. *-?[0-9]+")
 Parse: TypeAlias = Callable[[Span, Scope], Rolled]
 
 
@@ -72,6 +74,9 @@ def _checked(argument: Span, call: CallText) -> tuple[str, Span]:
         is_named = call.name.quoted.lower() != USE
         hint = f"dicesql list shows the parameters of {call.name.quoted}" if is_named else "as in ac=15"
         raise DiceError("each argument of a call must be a name, = and a value", argument, hint)
+    if _RANGE.fullmatch(value.quoted):
+        purpose = f"to sweep it with -p {name.quoted}={value.quoted.replace(' ', '')}"
+        raise DiceError("an argument is one value, not a range", value, offer(purpose, Edit(value, f"@{name.quoted}")))
     return name.quoted.removeprefix("@"), value
 
 

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dicesql.core.building import whole_constant
 from dicesql.core.errors import DiceError, LimitError
+from dicesql.core.intervals import INF, NOTHING, meet, number
 from dicesql.core.names import spelling
 from dicesql.core.quoting import quote
 from dicesql.core.texts import text_of
@@ -11,6 +16,7 @@ from dicesql.planner.chains.states import State, States
 from dicesql.rewrite.steps import steering
 
 ONLY_CALLS_ITSELF = "this recursion can never stop: it only calls itself, with ever new arguments"
+_FAR = 2**60  # beyond any bound that a game would name
 _SEARCHED = 200  # states among which to look for an early one to show
 
 
@@ -44,6 +50,39 @@ def check_frontier(states: States) -> None:
     if states.frontier and _game_states(states) is not None:
         for far in filter(is_lost, (min(states.frontier), max(states.frontier))):
             raise never_ends(states, next(filter(is_lost, states.numbered[:_SEARCHED]), far))
+
+
+class Direction(NamedTuple):
+    parameter: int
+    sign: int
+
+
+def open_directions(states: States) -> list[Direction]:
+    """Those in which one of a game's numbers meets no end and no bound, however far it goes."""
+    chain = states.chain
+
+    def is_open(index: int, sign: int) -> bool:
+        far = meet(states.ranges[chain.params[index]], number(_FAR, INF) if sign > 0 else number(-INF, -_FAR))
+        step = states.context.ranges.of(chain.step, {**states.ranges, chain.params[index]: far})
+        result, _, following = step.parts or [NOTHING] * 3
+        onward = following.parts[index] if following.parts else NOTHING
+        return result.never and onward.integer and min(sign * onward.lo, sign * onward.hi) > _FAR / 2
+
+    if _game_states(states) is None:
+        return []
+    numbers = [index for index in steering(chain) if states.ranges[chain.params[index]].integer]
+    return [Direction(index, sign) for index in numbers for sign in (1, -1) if is_open(index, sign)]
+
+
+def check_drift(states: States, ways_out: Sequence[Direction], far: State, chance: float) -> None:
+    names, start = _game_states(states) or (), states.numbered[0]
+    for index, sign in ways_out:
+        here, there = whole_constant(Const(start[index])), whole_constant(Const(far[index]))
+        if sign * (there - here) > 0 and index <= len(names):
+            name = names[index - 1]
+            message = f"this game might never end: with a chance of {chance:.2g}, '{name}' drifts as far as {there}"
+            hint = f"hold '{name}' within bounds, or add a last round to until, as in OR rounds >= 100"
+            raise DiceError(message, states.chain.span, hint)
 
 
 def only_goes_on(states: States) -> DiceError:

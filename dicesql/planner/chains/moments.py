@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 
-from dicesql.core.building import apply, whole_constant
-from dicesql.core.folds import ADD
+from dicesql.core.building import apply, field_of, whole_constant
+from dicesql.core.folds import ADD, record_fold
 from dicesql.core.intervals import INF, number
 from dicesql.core.names import NO_NAMES
 from dicesql.core.operators import Op
@@ -26,13 +26,19 @@ from dicesql.planner.scope import whole_numbers
 from dicesql.planner.strategy import Task
 from dicesql.planner.tables import VALUE, Table, over
 
+_SUMS = ((ADD, Shape.INT), (record_fold([ADD, ADD]), (Shape.INT, Shape.INT)))
+_REJECTED = 3  # the value under which the ways of the rolls that are not accepted end
+
 
 def chain_moments(task: Task) -> tuple[Fraction, Fraction] | None:
-    """The mean and the mean square. None unless the chain has finitely many states, and adds whole numbers."""
+    """The mean and the mean square. None unless the chain has finitely many states, and adds whole numbers.
+
+    A chain may give (sum, accepted). Then they are those of the rolls that are accepted.
+    """
     context = task.context
     reach, start = reach_of(task)
     moves, value = reach.moves, reach.moves.table.fields["value"]
-    if reach.states.frontier or moves.table.step.lossy or moves.fold != ADD or value.shape is not Shape.INT:
+    if reach.states.frontier or moves.table.step.lossy or (moves.fold, value.shape) not in _SUMS:
         return None
     largest = _largest_value(context, moves)
     if not isinstance(moves.table.step, Stored) or 2 * max(moves.totals) * largest**2 >= ONE_COLUMN:
@@ -57,25 +63,28 @@ def chain_moments(task: Task) -> tuple[Fraction, Fraction] | None:
     bound = 2 * math.ceil(rounds * routes.visits * (largest + 1)) ** 2
     walk = Walk(context, tripled, routes, Start(over(first), start.state, NO_NAMES, entries), rounds, depths, bound)
     sums = _signed(context, walk.ended(VALUE), bound)
-    assert sums[0] == walk.total, "the ways counted do not add up to the total"
-    return Fraction(sums.get(1, 0), walk.total), Fraction(sums.get(2, 0), walk.total)
+    accepted = sums.get(0, 0)
+    assert accepted + sums.get(_REJECTED, 0) == walk.total, "the ways counted do not add up to the total"
+    return (Fraction(sums.get(1, 0), accepted), Fraction(sums.get(2, 0), accepted)) if accepted else None
 
 
 def _largest_value(context: Context, moves: Moves) -> int:
-    values = context.relations.distinct(moves.table, {VALUE: Var("value")}, Caption("values", "What a move may add."))
+    added = Var("value") if moves.fold == ADD else field_of(Var("value"), 0)
+    values = context.relations.distinct(moves.table, {VALUE: added}, Caption("values", "What a move may add."))
     return max(abs(whole_constant(Const(value))) for (value,) in context.executor.distinct(values))
 
 
 def _tripled(context: Context, moves: Moves, largest: int) -> Moves:
     relations = context.relations
     trends = [*moves.trends, "trend"]
+    added, *accepted = (f"m.{column}" for column in moves.table.fields["value"].columns)
     peak = 2 * max(moves.totals) * max(largest, 1) ** 2
     states, sign = number(END, 3 * len(moves.totals)), number(-1, 1)
     fields = whole_numbers(
         {
             "source": states,
             "target": states,
-            "value": number(0, 2),
+            "value": number(0, 2 * _REJECTED),
             **dict.fromkeys(trends, sign),
             "total": number(1, peak),
         }
@@ -86,7 +95,7 @@ def _tripled(context: Context, moves: Moves, largest: int) -> Moves:
         caption,
         fields,
         Size(1, 6 * moves.table.step.rows, peak=peak),
-        {"moves": moves.table, "trends": trends},
+        {"moves": moves.table, "trends": trends, "added": added, "accepted": next(iter(accepted), "1")},
     )
     coordinates = [[value for value in column for _ in range(3)] for column in moves.coordinates]
     coordinates.append([0, 1, 2] * len(moves.totals))

@@ -20,10 +20,19 @@ from dicesql.engine.steps import Caption, Step
 from dicesql.engine.weights import DOUBLE
 from dicesql.planner.chains import graph
 from dicesql.planner.chains.cycles import Cycles
-from dicesql.planner.chains.endings import check_frontier, never_ends, not_all_but_over, only_goes_on, still_going
+from dicesql.planner.chains.endings import (
+    Direction,
+    check_drift,
+    check_frontier,
+    never_ends,
+    not_all_but_over,
+    only_goes_on,
+    open_directions,
+    still_going,
+)
 from dicesql.planner.chains.moves import END, Moves, moves_of
 from dicesql.planner.chains.routes import Merge, Routes, routes_of
-from dicesql.planner.chains.states import STOPS, State, States
+from dicesql.planner.chains.states import STOPS, State, States, step_as_record, step_from_record
 from dicesql.planner.chains.walking import Start, first_states
 from dicesql.planner.context import Context, Endless, Made
 from dicesql.planner.relations import Size
@@ -35,6 +44,7 @@ from dicesql.rewrite.phases import in_phases
 from dicesql.rewrite.steps import steering
 
 _HIGHEST_CAP = 200  # inside a round. Beyond it, dropping the rarest throws gives far shorter weights.
+_WALKED, _RUNAWAY = 500, 1e-3  # a walk that goes past so many states with this chance will not come to 1e-12
 _NARROW = 100  # states on the frontier
 _WAVES = 25  # a chain is taken for endless after (the recursion limit / _WAVES) waves, as each is a query or two
 
@@ -45,6 +55,7 @@ class Pilot(NamedTuple):
     rounds: int
     unexplored: float  # the chance of having left the states explored so far
     floor: Any  # no roll still on its way can end below this
+    likeliest: int  # of the unexplored states that were reached, if any were
 
 
 class Reach:
@@ -143,8 +154,9 @@ class Reach:
             return True
         if not states.can_end:
             return False
-        past_the_limit = self._limit_used() > 1 or states.waves > self.limits.recursion / _WAVES
-        return past_the_limit or self._has_wandered_far_enough()
+        if self._is_narrow and len(states.explored) > _WALKED and (ways_out := open_directions(states)):
+            return self._has_left_little(ways_out)
+        return self._is_past_the_limit() or self._has_wandered_far_enough()
 
     def _only_carries_on(self) -> bool:
         """The parameters that steer go in a circle while another grows, as in `if d2=1 then n else call f(2*n)`."""
@@ -155,6 +167,17 @@ class Reach:
         if not states.can_end:
             raise only_goes_on(states)
         return any(known.cardinality() == INF for known in states.ranges.values()) and self._repeats(steers)
+
+    def _has_left_little(self, ways_out: Sequence[Direction]) -> bool:
+        """A game whose number can go on for ever in some direction. If much of its chance does, it is refused."""
+        tolerance = self.context.settings.tolerance
+        pilot = self._pilot(tolerance)
+        if pilot.unexplored > max(_RUNAWAY, tolerance):
+            check_drift(self.states, ways_out, self.states.numbered[pilot.likeliest], pilot.unexplored)
+        return self._is_covered(pilot, tolerance) or self._is_past_the_limit()
+
+    def _is_past_the_limit(self) -> bool:
+        return self._limit_used() > 1 or self.states.waves > self.limits.recursion / _WAVES
 
     def _has_wandered_far_enough(self) -> bool:
         """A random walk with no barrier on one side, whose unexplored states are already negligible."""
@@ -226,8 +249,8 @@ class Reach:
             Step("chains/pilot", caption, ["round", "state", "least_added"], params, 1, explored + 1), DOUBLE
         )
         going = [(state, least) for state, least in zip(states, least_added, strict=True) if state != END]
-        unexplored = sum(chance for state, chance in zip(states, chances, strict=True) if state >= explored)
-        return Pilot(rounds[0], unexplored, self._floor(going))
+        left = {state: chance for state, chance in zip(states, chances, strict=True) if state >= explored}
+        return Pilot(rounds[0], sum(left.values()), self._floor(going), max(left, key=left.__getitem__, default=0))
 
     def _added_by(self, value: Field) -> str:
         """What a move adds to the sum that a cap applies to, as SQL."""
@@ -279,11 +302,19 @@ def reach_of(task: Task) -> tuple[Reach, Start]:
     return reach, Start(replace(task, name=state).joined(table, len(entries)), state, task.keep, reach.entries)
 
 
+def _with_loops_capped(context: Context, chain: t.Chain, env: Env) -> t.Chain:
+    """The proof is about values, so it is made on the step as a roll that gives a MOVE."""
+    if not chain.step.looping:
+        return chain
+    move = step_as_record(chain, context.ranges.step(chain, env).result)
+    capped = without_endless_parts(move, context.ranges, context.ranges.inside(chain, env), _HIGHEST_CAP)
+    return chain if capped == move else chain.with_child(-1, step_from_record(chain, capped))
+
+
 def _explored(context: Context, chain: t.Chain, env: Env, entries: list[State]) -> Reach:
     """Phases double the states and only pay on a large chain, so they wait until a first wave has failed."""
     if not context.settings.depth:  # exploding damage is finite after all, if it cannot take off more than is left
-        inside = context.ranges.inside(chain, env)
-        chain = chain.with_child(-1, without_endless_parts(chain.step, context.ranges, inside, _HIGHEST_CAP))
+        chain = _with_loops_capped(context, chain, env)
     reach = Reach(States(context, chain, env, entries))
     if not context.settings.depth:
         reach.widen()

@@ -67,6 +67,16 @@ def step_as_record(chain: t.Chain, results: Range) -> Node:
     return map_ends(chain.step, as_record)
 
 
+def step_from_record(chain: t.Chain, move: Node) -> Node:
+    """The reverse of `step_as_record`."""
+
+    def as_end(end: Node) -> Node:
+        stops, gives, *following = end.children
+        return t.Stop(gives) if stops == ONE else t.Go((gives if chain.fold else ZERO, *following))
+
+    return map_ends(move, as_end)
+
+
 class States:
     """The `explored` states have all their targets among themselves and the `frontier`. The entries come first."""
 

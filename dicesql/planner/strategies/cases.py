@@ -10,6 +10,7 @@ from dicesql.planner.strategy import Case, Strategy
 from dicesql.planner.tables import VALUE, Flow, Table, over
 
 _PLAN = 125_000  # rows that take as long as planning one case, in Python and in DuckDB
+_HAND = 10_000_000  # a hand is a recursive query, which also holds a few megabytes until the statement ends
 
 
 class PlanForEachCase(Strategy):
@@ -21,7 +22,7 @@ class PlanForEachCase(Strategy):
         return bool(self.task.reads)
 
     def cost(self) -> Cost:
-        return Cost(len(self.task.cases) * _PLAN)
+        return Cost(len(self.task.cases) * (_HAND if isinstance(self.task.node, t.Pick) else _PLAN))
 
     def build(self) -> Flow:
         task, relations = self.task, self.relations
