@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from typing import Any
 
 import click
 
 from dicesql.cli import shared
 from dicesql.cli.watching import watched
-from dicesql.core.errors import DiceError, printable, shorten
+from dicesql.core.errors import DiceError, printable
 from dicesql.core.limits import Limits
 from dicesql.display.figures import Figure
 from dicesql.display.pages import distribution_page
 from dicesql.display.sheets import FORMATS, Note, Page, Style, render
 from dicesql.display.sweep_pages import figures_page, sweep_page
+from dicesql.display.targets import typed_figures
 from dicesql.results.grid import Grid
 from dicesql.solve import sweeping
 from dicesql.solve.grids import values_in
 from dicesql.solve.request import Wanted
 
 _TARGETS = ("at_least", "at_most", "exactly", "chance")
-_NUMBER = re.compile(r"[-+]?(?:[0-9]{1,40}/[1-9][0-9]{0,40}|[0-9]{0,40}\.?[0-9]{1,40})")
 
 figure_options = shared.together(
     click.option("--at-least", multiple=True, metavar="N", help="The chance of N or more. N may be a range or a list."),
@@ -43,6 +41,7 @@ _options = shared.together(
     click.option("--fractions", is_flag=True, help="Exact fractions in place of percentages."),
     click.option("--all", "every_row", is_flag=True, help="Show every row of a long table."),
     click.option("--chart", metavar="FILE", help="Also draw a chart, as SVG or PNG by the file's extension."),
+    click.option("--title", metavar="TEXT", help="The title of the chart."),
     click.option("--save", metavar="FILE", help="Also store the result as a table in a DuckDB file."),
     click.option("--as", "table", metavar="NAME", help="The name of the saved table."),
     click.option("--replace", is_flag=True, help="Let --save replace a table of that name."),
@@ -50,27 +49,11 @@ _options = shared.together(
 )
 
 
-def _target(value: int | str) -> Any:
-    if isinstance(value, int) or not _NUMBER.fullmatch(value.replace("−", "-")):
-        return value
-    number = Fraction(value.replace("−", "-"))
-    return number.numerator if number.denominator == 1 else number
-
-
-def _chance(text: str) -> Fraction:
-    number = _target(text.removesuffix("%").strip())
-    chance = None if isinstance(number, str) else Fraction(number, 100 if text.endswith("%") else 1)
-    if chance is None or not 0 <= chance <= 1:
-        raise DiceError(f"'{shorten(text)}' is not a chance", hint="write 65%, 0.65 or 13/20")
-    return chance
-
-
 def figures_from(arguments: dict[str, Any], limits: Limits) -> list[Figure]:
     figures = [Figure("mean")] if arguments["mean"] else []
-    for kind in _TARGETS:
-        values = [value for text in arguments[kind] for value in values_in(text, limits) or [text.strip()]]
-        figures += [Figure(kind, _chance(str(value)) if kind == "chance" else _target(value)) for value in values]
-    return [*figures, *[Figure("chance_of", sql) for sql in arguments["chance_of"]]]
+    for kind in (*_TARGETS, "chance_of"):
+        figures += [figure for text in arguments[kind] for figure in typed_figures(kind, text, limits)]
+    return figures
 
 
 def _wanted(arguments: dict[str, Any]) -> Wanted:
@@ -113,6 +96,8 @@ def _answer(count: Callable[[], Grid], arguments: dict[str, Any]) -> None:
     """Nothing is printed until all is done, so that a refusal leaves standard output empty."""
     if not arguments["save"] and (arguments["table"] or arguments["replace"]):
         raise DiceError("--as and --replace go with --save FILE")
+    if arguments["title"] and not arguments["chart"]:
+        raise DiceError("--title names a chart, so it goes with --chart FILE")
     with watched(arguments["limits"]) as session:
         figures, found = figures_from(arguments, arguments["limits"]), count()
         session.activity = "writing the answer"
@@ -122,7 +107,7 @@ def _answer(count: Callable[[], Grid], arguments: dict[str, Any]) -> None:
             from dicesql.display.charts.files import write_chart
 
             session.activity = "drawing the chart"
-            write_chart(found, figures, arguments["chart"])
+            write_chart(found, figures, arguments["chart"], arguments["title"])
         if arguments["save"]:
             from dicesql.database.saving import save
 

@@ -14,6 +14,7 @@ from dicesql.core.values import Value
 
 Param: TypeAlias = int | str  # a whole number, or the text of a roll
 RESULT = "result"
+NO_WORDS = "the result of the program"  # the rule of a roll that is too long to read back
 ROUNDS = "rounds"  # in a game, the number of rounds finished
 
 

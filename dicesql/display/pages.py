@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from dicesql.core.errors import DiceError, shorten
+from dicesql.core.program import NO_WORDS
 from dicesql.display.grouping import LONG, table_lines
 from dicesql.display.means import mean_notes, mean_text, spread_text
 from dicesql.display.sheets import Note, Own, Page, Sheet, Style, Title
@@ -23,14 +24,14 @@ def cell(outcome: Outcome) -> str:
     return Own(as_text(outcome)) if is_number(outcome) else as_text(outcome)
 
 
-def heading(distribution: Odds, hidden: Sequence[str] = ()) -> tuple[Title, str]:
-    """The source, its language and parameters (but for the `hidden` ones), and the rule in words."""
+def heading(distribution: Odds, hidden: Sequence[str] = ()) -> list[str]:
+    """The source, its language and parameters (but for the `hidden` ones); then the rule, if it has words."""
     roll = distribution.program
     hidden = [name.lower() for name in hidden]
     params = [f"{name}={value}" for name, value in roll.params.items() if name.lower() not in hidden]
     details = ", ".join([BY_NAME[roll.language].title, *params])
     title = f"{shorten(roll.source, 70)}{f': {shorten(roll.title, 100)}' if roll.title else ''} ({details})"
-    return Title(title), roll.words
+    return [Title(title)] if roll.words == NO_WORDS else [Title(title), roll.words]
 
 
 def check_style(distribution: Odds, style: Style) -> None:
@@ -124,9 +125,8 @@ def outcome_sheet(distribution: Odds, style: Style) -> tuple[Sheet, list[str]]:
     ways = [below[line.stop] - below[line.start] for line in metered(lines, _line_bytes(total, style))]
     csv = style.format == "csv"
     figures: dict[str, list[str]] = {}
-    if _shows_ways(distribution, style):
-        count = numbers.digits if style.complete else numbers.count
-        figures["ways"] = [""] * len(ways) if distribution.approximate else list(map(count, ways))
+    if _shows_ways(distribution, style) and (style.complete or max(ways, default=0) < numbers.TOO_LONG):
+        figures["ways"] = [""] * len(ways) if distribution.approximate else list(map(numbers.digits, ways))
     figures["probability" if csv else "chance" if style.fractions else "%"] = [write(n, total) for n in ways]
     if distribution.numeric or distribution.labels:
         figures["at_least" if csv else "at least"] = [write(placed - below[line.start], total) for line in lines]
@@ -170,9 +170,13 @@ def tables(distribution: Odds, style: Style) -> Page:
     return page
 
 
-def distribution_page(distribution: Odds, style: Style) -> Page:
+def distribution_body(distribution: Odds, style: Style) -> Page:
     check_style(distribution, style)
-    page = [*heading(distribution), *tables(distribution, style)]
+    page = tables(distribution, style)
     if style.format == "csv":
         return [*page, *caveats([distribution])]
     return [*page, *statistics(distribution, style), *caveats([distribution]), *mean_notes([distribution])]
+
+
+def distribution_page(distribution: Odds, style: Style) -> Page:
+    return [*heading(distribution), *distribution_body(distribution, style)]

@@ -46,9 +46,10 @@ def sweep_heading(sweep: Grid) -> list[str]:
     setting = ", ".join(f"{name}={value}" for name, value in sweep.labels[0].items() if name != SOURCE)
     for source in sources:
         family = [own for own in sweep if own.source == source]
-        title, rule = pages.heading(family[0], _names(sweep))
-        rule = rule if len({own.program.words for own in family}) == 1 else f"with {setting}: {rule}"
-        lines += [f"{title}: {rule}"] if sources[1:] else [title, rule]
+        title, *rule = pages.heading(family[0], _names(sweep))
+        if len({own.program.words for own in family}) > 1:
+            rule = [f"with {setting}: {words}" for words in rule]
+        lines += [": ".join([title, *rule])] if sources[1:] else [title, *rule]
     return lines
 
 
@@ -165,7 +166,7 @@ def sweep_body(sweep: Grid, style: Style) -> Page:
     summary, tables = summary_sheet(sweep, style), side_by_side(sweep, style)
     if not tables and (style.complete or summary is None or len(sweep) <= ACROSS):
         for title, own in zip(sweep.titles, sweep, strict=True):
-            tables += [Title(title), *pages.distribution_page(own, style)[2:]]
+            tables += [Title(title), *pages.distribution_body(own, style)]
     hint = [] if tables else ["--all shows each distribution."]
     contests = versus_page(sweep, style) if sweep.compared else []
     notes = [*caveats(sweep), *(mean_notes(sweep) if summary else [])]

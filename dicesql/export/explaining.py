@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar, Unpack
 
 from dicesql.core.limits import Limits
-from dicesql.core.program import Program
+from dicesql.core.program import NO_WORDS, Program
 from dicesql.core.settings import Settings
 from dicesql.display.sheets import Own, Page, Sheet, Title, render
 from dicesql.engine.query import Query
@@ -68,9 +68,8 @@ def explain(source: SourceName, params: Params | None = None, **options: Unpack[
             counted = Counted([], [], table.step.total, table)
         except Endless:
             counted = count(planner, tree)
-        return render(
-            [Title(f"{' '.join(roll.source.split())} ({roll.language})"), roll.words, *_plan(planner, counted)], "table"
-        )
+        title = Title(f"{' '.join(roll.source.split())} ({roll.language})")
+        return render([title, *([] if roll.words == NO_WORDS else [roll.words]), *_plan(planner, counted)], "table")
 
     return _planned(roll, request.settings, request.limits, use)
 

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from dicesql.core.values import Number
 
+TOO_LONG = 10**15  # a count of ways that a reader cannot take in
 _PRINTABLE_BITS = 14_000  # Python's str() refuses integers of more than 4300 digits; Decimal does not
 
 
@@ -74,7 +75,7 @@ def percent_range(low: Fraction, high: Fraction) -> str:
 
 def count(number: int) -> str:
     """A count of ways, shortened if it is too long to take in."""
-    return str(number) if number < 10**15 else f"{_rounded(number, 1, 4):.3e}".replace("e+", "e")
+    return str(number) if number < TOO_LONG else f"{_rounded(number, 1, 4):.3e}".replace("e+", "e")
 
 
 def _fixed(number: Number | float, places: int) -> str:

@@ -10,8 +10,8 @@ from matplotlib.colors import to_rgb
 
 import dicesql
 from dicesql.display.charts.choice import chart_for
-from dicesql.display.charts.data import Bars, HeatMap, Lines
-from dicesql.display.charts.drawing import COLOURS, INK
+from dicesql.display.charts.colours import COLOURS, INK
+from dicesql.display.charts.data import Bars, HeatMap, Lines, Stacks
 from dicesql.display.charts.files import write_chart
 from dicesql.display.figures import Figure
 from dicesql.solve.sweeping import grid_of
@@ -77,7 +77,7 @@ def test_a_chart_says_when_much_was_not_followed():
         ("d@s", {"s": "6,4"}, [Figure("mean")], Bars),
         ("d@s", {"s": "1..12"}, [Figure("at_least", target) for target in range(12)], HeatMap),
         ("d@a+@b+@c", {"a": "2,3", "b": "1,2", "c": "1,2"}, [Figure("mean")], HeatMap),
-        ("three_tiers", {"bonus": "0..2"}, [], Lines),
+        ("three_tiers", {"bonus": "0..2"}, [], Stacks),
         ("oath_attack", {"dice": "1,2"}, [], Lines),
         ("oath_defence", {"dice": "2,16"}, [], Lines),
     ],

@@ -1,9 +1,9 @@
-"""Choose the chart for a result: bars for one roll, lines for a few, a heat map for joint results and grids."""
+"""Choose the chart for a result: bars for one roll, lines for a few, stacks for grades, a heat map for grids."""
 
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,8 +11,10 @@ from fractions import Fraction
 from itertools import pairwise, product
 
 from dicesql.core.values import Number
-from dicesql.display.charts.data import SERIES, Bars, Chart, HeatMap, Lines, Measure, Scale
-from dicesql.display.figures import ChanceReading, Figure, Reading, readings, rolls_behind
+from dicesql.display.charts.data import SERIES, Bars, Chart, HeatMap, Lines, Measure, Scale, Stacks
+from dicesql.display.charts.names import title_of, titled
+from dicesql.display.charts.points import outcome_point, range_point, reading_point
+from dicesql.display.figures import ChanceReading, Figure, MeanReading, Reading, readings, rolls_behind
 from dicesql.display.grouping import SHORT, core, round_step, table_lines
 from dicesql.display.sweep_pages import axis_titles, numeric_results, shared_outcomes
 from dicesql.results import numbers
@@ -24,14 +26,6 @@ CHANCE = Measure("chance")
 _POINTS = 200  # along one axis
 _UNSEEN = 2_000  # an end with less than one part in this many is left off
 _PRECISE = 2**40  # beyond this, floats cannot be trusted to keep neighbours apart
-
-
-def _title(sweep: Sequence[Odds]) -> str:
-    """The sources, with the parameters that stay the same."""
-    sources, first = list(dict.fromkeys(own.source for own in sweep)), sweep[0]
-    fixed = [f"{k}={v}" for k, v in first.params.items() if all(own.params.get(k) == v for own in sweep)]
-    name = " against ".join(sources) if sources[1:] else first.program.title or first.source
-    return f"{name} ({', '.join(fixed)})" if fixed else name
 
 
 def _noted(chart: Chart, sweep: Sequence[Odds]) -> Chart:
@@ -61,6 +55,12 @@ def _within_range(shares: Sequence[float]) -> list[float | None]:
     return [share if possible[0] <= place <= possible[-1] else None for place, share in enumerate(shares)]
 
 
+def _step(own: Odds, rows: range, edge: Number, width: Number) -> float:
+    """One step of a histogram. It is named for the outcomes in its `rows`, or for its place if it has none."""
+    ends = (own.outcomes[rows[0]], own.outcomes[rows[-1]]) if rows else (edge, edge + width)
+    return range_point(own, own.below[rows.stop] - own.below[rows.start], *ends)
+
+
 def _histogram(sweep: Sequence[Odds]) -> tuple[Scale, list[list[float]], str] | None:
     """Even steps over what can be seen of these rolls; None if their outcomes are too unevenly spread for that."""
     seen = list(map(_seen, sweep))
@@ -76,7 +76,9 @@ def _histogram(sweep: Sequence[Odds]) -> tuple[Scale, list[list[float]], str] | 
     columns = []
     for own in sweep:
         cuts = list(pairwise(bisect_left(own.outcomes, edge) for edge in edges))
-        columns.append([(own.below[stop] - own.below[start]) / own.total for start, stop in cuts])
+        columns.append(
+            [_step(own, range(*cut), edge, unit * (each - 1)) for cut, edge in zip(cuts, edges, strict=False)]
+        )
         if any(share > 0.25 and stop - start > 1 for share, (start, stop) in zip(columns[-1], cuts, strict=True)):
             return None
     notes = [f"Outcomes are grouped in steps of {numbers.approximately(unit * each)}."] if each > 1 else []
@@ -100,38 +102,61 @@ def _joint_chart(own: Odds) -> HeatMap:
     names, order = own.results[:2], own.program.order
     values = [_likeliest(margin, order.get(name, ())) for name, margin in zip(names, margins, strict=True)]
     scales = [Scale(name, list(map(as_text, side))) for name, side in zip(names, values, strict=True)]
-    rows = [[cells[a, b] / own.total if (a, b) in cells else None for b in values[1]] for a in values[0]]
+
+    def cell(a: Outcome, b: Outcome) -> float | None:
+        name = f"{names[0]} {as_text(a)}, {names[1]} {as_text(b)}"
+        return outcome_point(own, name, cells[a, b]) if (a, b) in cells else None
+
+    rows = [[cell(a, b) for b in values[1]] for a in values[0]]
     if len(values[0]) > len(values[1]):
         scales, rows = scales[::-1], [list(column) for column in zip(*rows, strict=True)]
     notes = [f"Only the {SHORT} likeliest values of a result are shown."] if max(map(len, margins)) > SHORT else []
     notes += [f"Added up over {', '.join(own.results[2:])}."] if own.results[2:] else []
-    return HeatMap(_title([own]), scales[1], scales[0], CHANCE, rows, " ".join(notes))
+    return HeatMap(title_of([own]), scales[1], scales[0], CHANCE, rows, " ".join(notes))
+
+
+def _bar(own: Odds, ways: int, low: Outcome, high: Outcome) -> float:
+    """Outcomes that have no order come one to a bar."""
+    if not own.results[1:] and (is_number(low) if own.numeric else low in own.labels):
+        return range_point(own, ways, low, high)
+    return outcome_point(own, _outcome_name(own, low), ways)
+
+
+def _outcome_name(own: Odds, outcome: Outcome) -> str:
+    return ", ".join(map(as_text, outcome)) if own.results[1:] and isinstance(outcome, tuple) else as_text(outcome)
 
 
 def _one_roll(own: Odds) -> Chart:
     if own.results[1:] and own.ways:
         return _joint_chart(own)
     if own.numeric and (found := _histogram([own])):
-        return Bars(_title([own]), found[0], CHANCE, found[1][0], found[2])
+        return Bars(title_of([own]), found[0], CHANCE, found[1][0], found[2])
     outcomes, (lines, cut) = own.outcomes, table_lines(own, complete=False)
     names = [" to ".join(as_text(outcomes[row]) for row in dict.fromkeys((line[0], line[-1]))) for line in lines]
-    shares = [(own.below[line.stop] - own.below[line.start]) / own.total for line in lines]
+    ways = [own.below[line.stop] - own.below[line.start] for line in lines]
+    shares = [_bar(own, count, outcomes[line[0]], outcomes[line[-1]]) for count, line in zip(ways, lines, strict=True)]
     note = "The axis is not to scale." if own.numeric else f"The {len(lines)} likeliest outcomes." if cut else ""
-    return Bars(_title([own]), Scale(own.results[0], names), CHANCE, shares, note)
+    return Bars(title_of([own]), Scale(own.results[0], names), CHANCE, shares, note)
 
 
-def at_least_chart(sweep: Grid) -> Chart:
-    """For a few rolls whose outcomes are numbers."""
+def at_least_chart(sweep: Grid, or_less: bool = False) -> Chart:
+    """For a few rolls whose outcomes are numbers: the chance of each target or more, or else of that `or_less`."""
+
+    def point(own: Odds, target: Number) -> float:
+        if or_less:
+            return range_point(own, own.below[bisect_right(own.ranks, target)], target, target)
+        return range_point(own, own.placed - own.below[bisect_left(own.ranks, target)], target, target)
+
     values = sorted({outcome for own in sweep for outcome in _seen(own)})
     if values and all(isinstance(value, int) for value in values) and values[-1] - values[0] < _POINTS:
         values = list(range(int(values[0]), int(values[-1]) + 1))  # level across the outcomes that cannot come up
     values = values[:: len(values) // _POINTS + 1]
     lines = [
-        (title, [(own.placed - own.below[bisect_left(own.ranks, value)]) / own.total for value in values])
-        for title, own in zip(sweep.titles, sweep, strict=True)
+        (name, [point(own, value) for value in values]) for name, own in zip(titled(sweep).titles, sweep, strict=True)
     ]
+    measure = Measure(f"chance of the target or {'less' if or_less else 'more'}")
     across = replace(_scale("target", values), logarithmic=_histogram(sweep) is None)
-    return _noted(Lines(_title(sweep), across, Measure("chance of the target or more"), lines), sweep)
+    return _noted(Lines(title_of(sweep), across, measure, lines), sweep)
 
 
 def _settings(axes: Sequence[Axis]) -> Scale:
@@ -157,14 +182,14 @@ def _gaps_note(rows: Sequence[Sequence[float | None]]) -> str:
 
 
 def _means_chart(sweep: Grid, results: Sequence[str]) -> Chart:
-    means = [[own.summaries[name].mean for name in results] for own in sweep]
-    rows = [[None if mean is None else float(mean) for mean in line] for line in means]
+    means = [[MeanReading(Figure("mean"), own.summaries[name]) for name in results] for own in sweep]
+    rows = [[reading_point(mean, mean.value) for mean in line] for line in means]
     series, measure = Scale("result", results), Measure("mean", percent=False)
-    return _table_chart(_title(sweep), _settings(sweep.axes), series, measure, rows, _gaps_note(rows))
+    return _table_chart(title_of(sweep), _settings(sweep.axes), series, measure, rows, _gaps_note(rows))
 
 
 def _several_rolls(sweep: Grid) -> Chart:
-    title, few, joint = _title(sweep), len(sweep) <= SERIES, any(own.results[1:] for own in sweep)
+    title, few, joint = title_of(sweep), len(sweep) <= SERIES, any(own.results[1:] for own in sweep)
     if all(own.summary for own in sweep):
         if not few:
             return _figures_chart(sweep, [Figure("mean")])
@@ -180,9 +205,11 @@ def _several_rolls(sweep: Grid) -> Chart:
     likeliest = [outcome for outcome, _ in pooled.most_common(SHORT)]
     outcomes = likeliest if joint else [outcome for outcome in shared_outcomes(sweep) if outcome in likeliest]
     names = [", ".join(map(as_text, o)) if joint and isinstance(o, tuple) else as_text(o) for o in outcomes]
-    rows = [[own.ways.get(outcome, 0) / own.total for outcome in outcomes] for own in sweep]
-    note = f"The {SHORT} likeliest outcomes." * (len(pooled) > SHORT)
-    return _table_chart(title, _settings(sweep.axes), Scale(", ".join(sweep[0].results), names), CHANCE, rows, note)
+    rows = [[_bar(own, own.ways.get(outcome, 0), outcome, outcome) for outcome in outcomes] for own in sweep]
+    settings, note = _settings(sweep.axes), f"The {SHORT} likeliest outcomes." if len(pooled) > SHORT else ""
+    if len(outcomes) <= SERIES and len(sweep) <= SHORT:
+        return Stacks(title, settings, CHANCE, list(zip(names, zip(*rows, strict=True), strict=True)))
+    return _table_chart(title, settings, Scale(", ".join(sweep[0].results), names), CHANCE, rows, note)
 
 
 def _drawn(asked: Sequence[Figure]) -> list[Figure]:
@@ -194,11 +221,11 @@ def _drawn(asked: Sequence[Figure]) -> list[Figure]:
 
 def _conditions_chart(sweep: Grid, figures: Sequence[Figure]) -> Chart:
     """Conditions have no order, so no line joins them."""
-    rows = [[reading.value for reading in line] for line in readings(sweep, figures)]
+    rows = [[reading_point(own, own.value) for own in line] for line in readings(sweep, figures)]
     conditions = Scale("condition", [figure.condition for figure in figures])
     if len(sweep) == 1:
-        return Bars(_title(sweep), conditions, CHANCE, rows[0])
-    return _table_chart(_title(sweep), _settings(sweep.axes), conditions, CHANCE, rows)
+        return Bars(title_of(sweep), conditions, CHANCE, rows[0])
+    return _table_chart(title_of(sweep), _settings(sweep.axes), conditions, CHANCE, rows)
 
 
 def _figures_chart(sweep: Grid, figures: Sequence[Figure]) -> Chart:
@@ -206,11 +233,12 @@ def _figures_chart(sweep: Grid, figures: Sequence[Figure]) -> Chart:
     kind = figures[0].kind
     if kind == "chance_of" and (figures[1:] or len(sweep) == 1):
         return _conditions_chart(sweep, figures)
-    found, title, axes = readings(sweep, figures), _title(sweep), sweep.axes
+    found, title, axes = readings(sweep, figures), title_of(sweep), sweep.axes
     targets = kind == "chance" and all(own.numeric for own in sweep)
 
     def value(reading: Reading) -> float | None:
-        return float(reading.target) if targets and isinstance(reading, ChanceReading) else reading.value
+        shown = float(reading.target) if targets and isinstance(reading, ChanceReading) else reading.value
+        return reading_point(reading, shown)
 
     rows, percent = [list(map(value, line)) for line in found], kind != "mean" and not targets
     if figures[1:]:
@@ -236,8 +264,13 @@ def _figures_chart(sweep: Grid, figures: Sequence[Figure]) -> Chart:
     return HeatMap(title, _settings(axes[-1:]), _settings(axes[:-1]), measure, grid, note)
 
 
-def chart_for(sweep: Grid, figures: Sequence[Figure] = ()) -> Chart:
-    """A single roll is a sweep with no axes."""
+def chart_for(sweep: Grid, figures: Sequence[Figure] = (), title: str | None = None) -> Chart:
+    """A single roll is a sweep with no axes. With no `title`, the chart is named for its rolls."""
+    chart = _chosen(titled(sweep), figures)
+    return replace(chart, title=title) if title else chart
+
+
+def _chosen(sweep: Grid, figures: Sequence[Figure]) -> Chart:
     drawn = _drawn(figures) if figures else []
     if len(sweep) == 1 and not drawn[1:] and all(figure.kind != "chance_of" for figure in drawn):
         return _noted(_one_roll(sweep[0]), sweep)

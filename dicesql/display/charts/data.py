@@ -47,6 +47,17 @@ class Lines:
 
 
 @dataclass(frozen=True)
+class Stacks:
+    """A bar at each place, made of the same layers from the bottom up."""
+
+    title: str
+    across: Scale
+    measure: Measure
+    layers: Sequence[tuple[str, Sequence[float]]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class HeatMap:
     """A cell is blank where its value is None."""
 
@@ -58,4 +69,4 @@ class HeatMap:
     note: str = ""
 
 
-Chart: TypeAlias = Bars | Lines | HeatMap
+Chart: TypeAlias = Bars | Lines | Stacks | HeatMap

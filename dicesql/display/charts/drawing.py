@@ -1,8 +1,4 @@
-"""Draw a chart with Matplotlib.
-
-The background is clear, and every colour is a middle tone that shows on a white page and on a dark one. The hues are
-those of Okabe and Ito's palette for colour-blind readers, and each line also has its own marker and dash.
-"""
+"""Draw a chart with Matplotlib. The background is clear, and each line has its own marker and dash."""
 
 from __future__ import annotations
 
@@ -25,10 +21,9 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from dicesql.core.errors import printable, shorten
-from dicesql.display.charts.data import Bars, Chart, HeatMap, Lines, Measure, Scale
+from dicesql.display.charts.colours import COLOURS, INK, SHADES, shades
+from dicesql.display.charts.data import Bars, Chart, HeatMap, Lines, Measure, Scale, Stacks
 
-INK = "#787878"
-COLOURS = ("#1f83c3", "#d55e00", "#009e73", "#c46b9c", "#b58400", "#787878", "#3d9bd1", "#8f6fd8")
 _MARKERS = "os^Dv*PX"
 _DASHES = ("-", "--", "-.", ":")
 _SHADES = ListedColormap([colormaps["viridis"](0.25 + 0.7 * step / 255) for step in range(256)])
@@ -114,12 +109,34 @@ def _lines(axes: Axes, chart: Lines) -> None:
             xs, ys, markersize=4.5, markevery=len(points) // 25 if len(points) > 50 else 1, clip_on=False, **look
         )
     if chart.lines[1:]:
-        legend = axes.legend(
-            drawn, ["line"] * len(drawn), loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handlelength=3
-        )
-        for label, (name, _) in zip(legend.get_texts(), chart.lines, strict=True):  # legend() drops a name like _this
-            label.set(text=textwrap.fill(_text(name, 60), 22), color=INK)
+        _legend(axes, drawn, [name for name, _ in chart.lines])
     _upright(axes, chart.measure)
+
+
+def _legend(axes: Axes, drawn: Sequence[Any], names: Sequence[str]) -> None:
+    legend = axes.legend(
+        drawn, ["line"] * len(drawn), loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handlelength=3
+    )
+    for label, name in zip(legend.get_texts(), names, strict=True):  # legend() drops a name like _this
+        label.set(text=textwrap.fill(_text(name, 60), 22), color=INK)
+
+
+def _stacks(axes: Axes, chart: Stacks) -> None:
+    """A layer is labelled with its chance where there is room."""
+    positions, drawn = range(len(chart.across.places)), []
+    _name_ticks(axes.xaxis, chart.across, room=40)
+    bottoms = [0.0] * len(positions)
+    for (_, values), colour in zip(chart.layers, shades(len(chart.layers)), strict=True):
+        drawn.append(axes.bar(positions, values, 0.8, bottom=bottoms, color=colour))
+        labels = [_cell(value, chart.measure) if value > 0.06 and len(positions) <= 12 else "" for value in values]
+        axes.bar_label(
+            drawn[-1], labels, label_type="center", color="white" if colour in SHADES[:4] else "black", fontsize=8
+        )
+        bottoms = [bottom + value for bottom, value in zip(bottoms, values, strict=True)]
+    _legend(axes, drawn[::-1], [name for name, _ in chart.layers][::-1])
+    axes.set_xmargin(0.02)
+    _upright(axes, chart.measure)
+    axes.set_ylim(top=1)
 
 
 def _heat_map(axes: Axes, chart: HeatMap) -> None:
@@ -151,6 +168,8 @@ def draw(chart: Chart) -> Figure:
         _bars(axes, chart)
     elif isinstance(chart, Lines):
         _lines(axes, chart)
+    elif isinstance(chart, Stacks):
+        _stacks(axes, chart)
     elif chart.rows and chart.rows[0]:
         _heat_map(axes, chart)
     figure.suptitle(_text(chart.title, 78), x=0.01, ha="left", color=INK, fontsize=11, fontweight="bold")

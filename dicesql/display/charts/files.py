@@ -14,11 +14,11 @@ from dicesql.display.figures import Figure
 from dicesql.results.grid import Grid
 
 
-def write_chart(sweep: Grid, figures: Sequence[Figure], path: str | os.PathLike[str]) -> None:
+def write_chart(sweep: Grid, figures: Sequence[Figure], path: str | os.PathLike[str], title: str | None = None) -> None:
     file = Path(path)
     if file.suffix.lower() not in (".svg", ".png"):
         raise DiceError(f"'{shorten(str(path))}' does not end in .svg or .png", hint="write --chart odds.svg")
-    drawn = image(chart_for(sweep, figures), "svg" if file.suffix.lower() == ".svg" else "png")
+    drawn = image(chart_for(sweep, figures, title), "svg" if file.suffix.lower() == ".svg" else "png")
     try:
         write_files({file: drawn})
     except OSError as error:

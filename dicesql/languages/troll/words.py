@@ -10,6 +10,7 @@ from dicesql.core import tree as t
 from dicesql.core.errors import shorten
 from dicesql.core.names import spelling
 from dicesql.core.operators import FILTERS, MIRRORED, Op
+from dicesql.core.program import NO_WORDS
 from dicesql.core.texts import text_of
 from dicesql.languages.notation.modifiers import OP_WORDS
 from dicesql.languages.troll.forms import CHECKED, CHOICES
@@ -43,7 +44,7 @@ _PHRASES = {
 
 def in_words(node: t.Node) -> str:
     words = _phrase(node) if sum(1 for _ in t.walk(node)) < 200 else ""
-    return words if 0 < len(words) <= _LONGEST else "the result of the program"
+    return words if 0 < len(words) <= _LONGEST else NO_WORDS
 
 
 @lru_cache(maxsize=512)
