@@ -14,18 +14,21 @@ _PAST_JSON = ("hugeint", "uhugeint", "bignum")  # many readers would round these
 
 
 def rows_text(relation: duckdb.DuckDBPyRelation, format: str) -> str:
+    return _json(relation) if format == "json" else render([rows_sheet(relation, format)], format)
+
+
+def rows_sheet(relation: duckdb.DuckDBPyRelation, format: str) -> Sheet:
     """DuckDB spells each value, so that every type reads as it does in the shell."""
     kinds: list[str] = [type_.id for type_ in relation.types]
-    if format == "json":
-        return _json(relation, kinds)
     rows = relation.project(", ".join(f"CAST(#{i} AS VARCHAR)" for i in range(1, len(kinds) + 1))).fetchall()
     wrappers = [Own if kind.removeprefix("u") in _NUMBERS else str for kind in kinds]
     null = Own("" if format == "csv" else "NULL")
     cells = [[null if cell is None else wrap(cell) for wrap, cell in zip(wrappers, row, strict=True)] for row in rows]
-    return render([Sheet(relation.columns, cells)], format)
+    return Sheet(relation.columns, cells)
 
 
-def _json(relation: duckdb.DuckDBPyRelation, kinds: list[str]) -> str:
+def _json(relation: duckdb.DuckDBPyRelation) -> str:
+    kinds: list[str] = [type_.id for type_ in relation.types]
     taken: set[str] = set()
     names = [unused_name(name, "_", taken) for name in relation.columns]
     cells = [

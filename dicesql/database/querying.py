@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,16 +12,19 @@ import duckdb
 
 from dicesql import catalogue
 from dicesql.core.errors import DiceError, LimitError, shorten
-from dicesql.core.quoting import quote
+from dicesql.core.quoting import identifier, quote
 from dicesql.database import building, files
 from dicesql.database.calls import tokens_of
 from dicesql.database.functions import Functions
 from dicesql.database.interrupts import ctrl_c_deferred
 from dicesql.display.pages import caveats
+from dicesql.engine.process import sealed_database
 from dicesql.solve.request import Request
 from dicesql.solve.running import odds_of
 
 _RECEIPTS = (["Count"], ["Success"])  # the columns with which DuckDB acknowledges a change
+_NUMBERS = {"BIGINT": re.compile(r"-?[0-9]{1,18}"), "DOUBLE": re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")}
+Columns = Mapping[str, list[str | None]]
 Answered = tuple[duckdb.DuckDBPyRelation | None, list[str]]
 
 
@@ -30,11 +34,11 @@ def _failure(error: duckdb.Error) -> DiceError:
     return kind(shorten(first, 300), hint=shorten(" ".join(rest), 300))
 
 
-def answer(connection: duckdb.DuckDBPyConnection, sql: str, request: Request) -> Answered:
-    """The rows of the last statement, if it has any, and the notes that go with them."""
+def answer(connection: duckdb.DuckDBPyConnection, sql: str, request: Request, most: int | None = None) -> Answered:
+    """The rows of the last statement, if it has any, or at `most` so many; and the notes that go with them."""
     functions = Functions(request)
     with ThreadPoolExecutor(1) as pool:  # DuckDB can keep the thread that calls it from hearing Ctrl-C
-        running = pool.submit(_rows, connection, sql, functions)
+        running = pool.submit(_rows, connection, sql, functions, most)
         try:
             return running.result(), functions.notes
         except duckdb.Error as error:
@@ -47,7 +51,9 @@ def answer(connection: duckdb.DuckDBPyConnection, sql: str, request: Request) ->
             raise
 
 
-def _rows(connection: duckdb.DuckDBPyConnection, sql: str, functions: Functions) -> duckdb.DuckDBPyRelation | None:
+def _rows(
+    connection: duckdb.DuckDBPyConnection, sql: str, functions: Functions, most: int | None
+) -> duckdb.DuckDBPyRelation | None:
     """A `dist` with parameters from a table may show that the query needs other columns: see layouts.py."""
     sql = functions.with_tables(sql)
     reading = list(map(_reads, _statements(connection, sql))) if functions.columns else []
@@ -55,7 +61,7 @@ def _rows(connection: duckdb.DuckDBPyConnection, sql: str, functions: Functions)
     first_unbound: duckdb.Error | None = None
     while True:
         try:
-            relation = _attempt(connection, sql, functions)
+            relation = _attempt(connection, sql, functions, most)
         except duckdb.Error as error:
             unbound = isinstance(error, duckdb.BinderException)
             first_unbound = (first_unbound or error) if unbound else None
@@ -76,12 +82,14 @@ def _is_usable(connection: duckdb.DuckDBPyConnection) -> bool:
     return True
 
 
-def _attempt(connection: duckdb.DuckDBPyConnection, sql: str, functions: Functions) -> duckdb.DuckDBPyRelation | None:
+def _attempt(
+    connection: duckdb.DuckDBPyConnection, sql: str, functions: Functions, most: int | None
+) -> duckdb.DuckDBPyRelation | None:
     with functions.installed(connection, sql):
         relation = connection.sql(sql)
         if relation is None or (relation.columns in _RECEIPTS and not _reads(_statements(connection, sql)[-1])):
             return None
-        return relation.materialize()
+        return (relation if most is None else relation.limit(most)).materialize()
 
 
 def _statements(connection: duckdb.DuckDBPyConnection, sql: str) -> list[duckdb.Statement]:
@@ -140,6 +148,29 @@ def _attached(connection: duckdb.DuckDBPyConnection, path: Path, writing: bool) 
             with suppress(duckdb.Error):
                 connection.execute("ROLLBACK")  # of a transaction that the query left open
             connection.execute("USE memory; DETACH DATABASE IF EXISTS db")
+
+
+def answer_sealed(sql: str, tables: Mapping[str, Columns], request: Request, most: int) -> Answered:
+    """For a query that may come from a stranger. It reads the catalogue and these `tables`, and nothing else."""
+    connection = sealed_database(int(request.limits.memory), for_plans=False)
+    statements = _statements(connection, sql)
+    if len(statements) != 1 or not _reads(statements[0]):
+        raise DiceError("this takes one query, which only reads", hint="for anything else, use dicesql query")
+    for name, columns in tables.items():
+        _add_table(connection, name, columns)
+    notes = _stock(connection, sql)
+    relation, own = answer(connection, sql, request, most)
+    return relation, notes + own
+
+
+def _add_table(connection: duckdb.DuckDBPyConnection, name: str, columns: Columns) -> None:
+    """A column holds numbers if all its texts are numbers."""
+    selected = []
+    for place, (column, cells) in enumerate(columns.items(), 1):
+        filled = [cell for cell in cells if cell]
+        kind = next((kind for kind, pattern in _NUMBERS.items() if all(map(pattern.fullmatch, filled))), "VARCHAR")
+        selected.append(f"CAST(unnest(${place}::VARCHAR[]) AS {kind}) AS {identifier(column)}")
+    connection.execute(f"CREATE TABLE {identifier(name)} AS SELECT {', '.join(selected)}", list(columns.values()))
 
 
 def answer_alone(sql: str, path: Path | None, request: Request) -> Answered:

@@ -14,10 +14,11 @@ _TICK = 0.02  # seconds
 # Our queries have hundreds of columns and are planned already: the other passes would take up to half the time.
 _OPTIMIZERS = {"filter_pushdown", "join_order", "build_side_probe_side", "cte_inlining", "expression_rewriter"}
 _OPTIMIZERS |= {"unused_columns", "column_lifetime", "limit_pushdown"}
+_FOR_PLANS: dict[str, Any] = {"preserve_insertion_order": False, "max_expression_depth": 100_000}
 
 
-def _sealed_database(megabytes: int) -> duckdb.DuckDBPyConnection:
-    """It can reach no file, host or extension."""
+def sealed_database(megabytes: int, for_plans: bool = True) -> duckdb.DuckDBPyConnection:
+    """It can reach no file, host or extension. It is tuned `for_plans` of ours, or else left to suit any query."""
     config: dict[str, Any] = {
         "memory_limit": f"{megabytes}MB",
         "temp_directory": "",
@@ -25,12 +26,11 @@ def _sealed_database(megabytes: int) -> duckdb.DuckDBPyConnection:
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
         "python_enable_replacements": False,
-        "preserve_insertion_order": False,
-        "max_expression_depth": 100_000,
     }
-    database = duckdb.connect(":memory:", config=config)
-    passes = {name for (name,) in database.execute("SELECT name FROM duckdb_optimizers()").fetchall()}
-    database.execute(f"SET disabled_optimizers = '{','.join(passes - _OPTIMIZERS)}'")
+    database = duckdb.connect(":memory:", config=(config | _FOR_PLANS) if for_plans else config)
+    if for_plans:
+        passes = {name for (name,) in database.execute("SELECT name FROM duckdb_optimizers()").fetchall()}
+        database.execute(f"SET disabled_optimizers = '{','.join(passes - _OPTIMIZERS)}'")
     database.execute("SET enable_external_access = false; SET lock_configuration = true")
     return database
 
@@ -57,7 +57,7 @@ class _Process:
         """Connecting is slow, so sessions share a database. TEMP objects belong to the cursor, and go with it."""
         with self._lock:
             if megabytes not in self._databases:
-                self._databases[megabytes] = _sealed_database(megabytes)
+                self._databases[megabytes] = sealed_database(megabytes)
             return self._databases[megabytes].cursor()
 
     def watch(self, tick: Callable[[], None]) -> None:

@@ -6,6 +6,7 @@ import json
 import math
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from dicesql.core.errors import DiceError, shorten
 from dicesql.core.limits import Limits
@@ -14,9 +15,25 @@ SMART_QUOTES = "“”„‘’«»"
 SMART_QUOTE_HINT = 'a word processor has curled the quotes: retype them as straight ones, "'
 
 
+class NoFiles(Limits):
+    """Limits under which no file is read, for text that may come from a stranger.
+
+    Limits go wherever a source goes, and every file is opened by `read_text`, so no call or parameter gets round this.
+    """
+
+
+class Upload(NamedTuple):
+    """A file that was handed over, and has no place on the disk."""
+
+    name: str
+    text: str
+
+
 def read_text(path: str | Path, limits: Limits, scale: int = 1) -> str:
     """`-` is standard input. The file may be `scale` times the size limit."""
     most, name = int(limits.size) * 4 * scale, "standard input" if path == "-" else f"'{shorten(str(path), 200)}'"
+    if isinstance(limits, NoFiles):
+        raise DiceError(f"{name} cannot be read from here", hint="paste in its text, or use it with dicesql run")
     try:
         if path == "-":
             data = sys.stdin.buffer.read(most + 1)
@@ -27,6 +44,11 @@ def read_text(path: str | Path, limits: Limits, scale: int = 1) -> str:
         raise DiceError(f"cannot read {name}: {str(getattr(error, 'strerror', None) or error).lower()}") from None
     if len(data) > most:
         raise limits.exceeded("size", f"{name} is larger than {most:,} bytes")
+    return text_in(data, name)
+
+
+def text_in(data: bytes, name: str) -> str:
+    """The text of a file, which an error calls by this `name`."""
     text = _decoded(data)
     if "\0" in text or data.startswith((b"PK\3\4", b"{\\rtf")):
         raise DiceError(f"{name} is not a plain text file", hint="save it as plain text, or a spreadsheet as CSV")

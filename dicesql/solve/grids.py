@@ -14,12 +14,13 @@ from typing import Any, NamedTuple
 from dicesql.core.errors import DiceError, shorten
 from dicesql.core.limits import Limits
 from dicesql.core.program import Param, Program
+from dicesql.languages.files import Upload
 from dicesql.languages.reading import as_param, whole_number
 from dicesql.languages.sources import Cell, Source
 from dicesql.results.distribution import Distribution
 from dicesql.results.grid import Axis
 from dicesql.solve.operands import name_of
-from dicesql.solve.request import FileName, Params
+from dicesql.solve.request import Params, SettingsFile
 
 _RANGE = re.compile(r"\s*([-−]?)([0-9]+)\s*\.\.\s*([-−]?)([0-9]+)\s*")
 
@@ -75,7 +76,9 @@ def _checked(name: str, value: object) -> Param | Distribution:
     return value if isinstance(value, Distribution) else as_param(name, value)
 
 
-def _in_file(params: Mapping[str, Param], file: FileName) -> dict[str, object]:
+def _in_file(params: Mapping[str, Param], file: SettingsFile) -> dict[str, object]:
+    if isinstance(file, Upload):  # which has no folder for a cell to name files in
+        return dict(params)
     return {
         name: Cell(value, Path(file).expanduser()) if isinstance(value, str) else value
         for name, value in params.items()
@@ -98,7 +101,7 @@ def _swept(name: str, value: Any, limits: Limits) -> list[Param | Distribution] 
 
 
 def settings_for(
-    params: Params | None, params_from: FileName | None, sources: Sequence[Source], limits: Limits
+    params: Params | None, params_from: SettingsFile | None, sources: Sequence[Source], limits: Limits
 ) -> tuple[list[Axis], list[Setting]]:
     """What varies, and every combination of it. A file's columns may fill the parameters of the `sources`."""
     axes: list[Axis] = []

@@ -7,23 +7,26 @@ import io
 import os
 import re
 import shlex
+import statistics
 import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
 
 from dicesql.core.errors import DiceError, nearest, shorten
 from dicesql.core.limits import Limits
 from dicesql.core.program import Param
-from dicesql.languages.files import read_text
+from dicesql.languages.files import Upload, read_text
 from dicesql.languages.reading import Parameter, as_param
 from dicesql.results.grid import Axis
-from dicesql.solve.request import FileName
+from dicesql.solve.request import SettingsFile
 
 _DELIMITERS = (",", ";", "\t", "|")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*\n', re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:[., '\xa0\u202f][0-9]{3})+")
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")
+_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{1,2}[-/ ][A-Za-z]{3}\b.*|\(\d+\)|\d+[-–—]\d+")
 _EXPONENT = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)?[eE][-+]?[0-9]{1,2}")
 _MISSING = re.compile(r"#.*|n/?a|nan|null|none|-?inf(?:inity)?|[-–—?]*", re.IGNORECASE)
@@ -70,11 +73,15 @@ def _rows(text: str, delimiter: str, file: str) -> list[Row]:
     return rows
 
 
+def _delimiters_of(text: str) -> Sequence[str]:
+    declared = _SEPARATOR_LINE.match(text)
+    return [declared[1]] if declared else _DELIMITERS
+
+
 def _from_header(text: str, file: str, count_wanted: Callable[[list[str]], int]) -> list[Row]:
     """The header and the rows below it. The header is the line, split in the way, that has the most wanted cells."""
-    declared = _SEPARATOR_LINE.match(text)
     best: tuple[tuple[int, int, int], list[Row]] = (0, 0, 0), []
-    for delimiter in [declared[1]] if declared else _DELIMITERS:
+    for delimiter in _delimiters_of(text):
         rows = _rows(text, delimiter, file)
         for index, (_, cells) in enumerate(rows[:30]):
             wanted, filled = count_wanted(cells), sum(map(bool, cells))
@@ -102,10 +109,28 @@ def _table(text: str, names: Sequence[str], given: Sequence[str], file: str) -> 
     if not found:
         needs = f"one of: {', '.join(sorted(keys))}" if keys else "a parameter, and this roll has none left to fill"
         raise DiceError(f"no column of {file} is named for {needs}")
+    return found
+
+
+def _names_and_body(found: list[Row], parameters: Sequence[str], file: str) -> tuple[list[str], list[Row]]:
+    """The names of the columns that are in use, spelt as the parameters are, and the rows with a cell for each."""
     *rows, (line, last) = found
     if last != [_END]:
         raise DiceError(f"{file}, row {line}: a quote is never closed", hint='close it; inside quotes, write " as ""')
-    return rows
+    header, spellings = rows[0][1] if rows else [], {_key(name): name for name in parameters}
+    body = [(line, cells) for line, cells in rows if list(map(_key, cells)) != list(map(_key, header))]
+    if not body:
+        raise DiceError(f"{file} has a header but no rows")
+    columns = [i for i, name in enumerate(header) if name or any(cells[i:] and cells[i] for _, cells in body)]
+    names = [spellings.get(_key(header[i]), header[i] or f"column {i + 1}") for i in columns]
+    for index, name in enumerate(names):
+        if _key(name) in map(_key, names[:index]):
+            raise DiceError(f"{file} has two columns named '{shorten(name)}'", hint="rename one")
+    for line, cells in body:
+        if any(cells[len(header) :]):
+            hint = "put quotes around a cell that holds the separator"
+            raise DiceError(f"{file}, row {line} has {len(cells)} cells, but the header has {len(header)}", hint=hint)
+    return names, [(line, [cells[i] if cells[i:] else "" for i in columns]) for line, cells in body]
 
 
 def _value(cell: str, name: str, place: str) -> Param:
@@ -143,33 +168,52 @@ def _notes_on_unfilled(unfilled: Sequence[Parameter], labels: Sequence[str], fil
 
 
 def read_params_file(
-    path: FileName, parameters: Sequence[Parameter], given: Sequence[str], limits: Limits
+    path: SettingsFile, parameters: Sequence[Parameter], given: Sequence[str], limits: Limits
 ) -> ParamsFile:
     """The `given` parameters were set in another way."""
     usable = [parameter.name for parameter in parameters]
-    file, spellings = os.fspath(path), {_key(name): name for name in usable}
-    (_, header), *body = _table(read_text(file, limits, 10), usable, given, file)
-    body = [(line, cells) for line, cells in body if list(map(_key, cells)) != list(map(_key, header))]
-    if not body:
-        raise DiceError(f"{file} has a header but no rows")
-    columns = [i for i, name in enumerate(header) if name or any(cells[i:] and cells[i] for _, cells in body)]
-    names = [spellings.get(_key(header[i]), header[i] or f"column {i + 1}") for i in columns]
-    for index, name in enumerate(names):
-        if _key(name) in map(_key, names[:index]):
-            raise DiceError(f"{file} has two columns named '{shorten(name)}'", hint="rename one")
-        if _key(name) in map(_key, given):
-            raise DiceError(f"'{name}' is both a column of {file} and given with -p", hint="keep one of them")
+    file, text = path if isinstance(path, Upload) else (os.fspath(path), read_text(os.fspath(path), limits, 10))
+    names, body = _names_and_body(_table(text, usable, given, file), usable, file)
+    for name in (name for name in names if _key(name) in map(_key, given)):
+        raise DiceError(f"'{name}' is both a column of {file} and given with -p", hint="keep one of them")
     filled = set(map(_key, [*names, *given]))
     unfilled = [parameter for parameter in parameters if _key(parameter.name) not in filled]
     notes = _notes_on_unfilled(unfilled, [name for name in names if name not in usable], file)
     axis, rows = Axis(tuple(names), []), []
     for line, cells in body:
-        place = f"{file}, row {line}"
-        if any(cells[len(header) :]):
-            hint = "put quotes around a cell that holds the separator"
-            raise DiceError(f"{place} has {len(cells)} cells, but the header has {len(header)}", hint=hint)
-        padded = dict(zip(names, [cells[i] if cells[i:] else "" for i in columns], strict=True))
-        params = {name: _value(cell, name, place) for name, cell in padded.items() if name in usable}
-        axis.rows.append(tuple((padded | params).values()))
+        place, named = f"{file}, row {line}", dict(zip(names, cells, strict=True))
+        params = {name: _value(cell, name, place) for name, cell in named.items() if name in usable}
+        axis.rows.append(tuple((named | params).values()))
         rows.append((params, place))
     return ParamsFile(axis, rows, notes)
+
+
+def read_columns(file: Upload) -> dict[str, list[str | None]]:
+    """A file as a table, whose header is its first line with as many cells as most have. An empty cell is None.
+
+    In a column of nothing but numbers they are written plainly, whatever the spreadsheet made of them.
+    """
+    layouts = [_from_widest(_rows(file.text, delimiter, file.name)) for delimiter in _delimiters_of(file.text)]
+    found = max(layouts, key=lambda rows: (len(rows[0][1]) > 1, _evenness(rows), len(rows[0][1])))
+    names, body = _names_and_body(found, [], file.name)
+    return {name: _plain([cells[index] for _, cells in body]) for index, name in enumerate(names)}
+
+
+def _from_widest(rows: list[Row]) -> list[Row]:
+    """Without the title above the header, whose last filled cell comes sooner than that of most rows."""
+    widths = [max(place for place, cell in enumerate(cells) if cell) for _, cells in rows]
+    usual = statistics.median_high(widths[:-1] or widths)
+    return rows[next(index for index, width in enumerate(widths) if width >= usual) :]
+
+
+def _evenness(rows: list[Row]) -> float:
+    """The share of the rows that have as many cells as the first."""
+    return sum(len(cells) == len(rows[0][1]) for _, cells in rows) / len(rows)
+
+
+def _plain(cells: Sequence[str]) -> list[str | None]:
+    with suppress(DiceError):
+        numbers = [None if _MISSING.fullmatch(cell) else str(_value(cell, "", "")) for cell in cells]
+        if any(numbers) and all(_NUMBER.fullmatch(number) for number in numbers if number):
+            return numbers
+    return [cell or None for cell in cells]

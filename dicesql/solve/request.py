@@ -18,11 +18,13 @@ from dicesql.engine.lengths import may_build_long_values
 from dicesql.engine.session import Session
 from dicesql.engine.stack import with_room_to_recurse
 from dicesql.languages import sources
+from dicesql.languages.files import Upload
 from dicesql.results.distribution import Distribution
 from dicesql.solve.operands import name_of, program_of
 
 FileName: TypeAlias = str | os.PathLike[str]
-SourceName: TypeAlias = FileName | Distribution
+SourceName: TypeAlias = FileName | Distribution | sources.Source
+SettingsFile: TypeAlias = FileName | Upload
 Params: TypeAlias = Mapping[str, Any]
 METHODS = tuple(method.value for method in Method)
 
@@ -59,6 +61,8 @@ class Request:
     wanted: Wanted = Wanted.TABLE
 
     def find(self, source: SourceName) -> sources.Source:
+        if isinstance(source, sources.Source):
+            return source
         if isinstance(source, Distribution):
             return sources.built_from(name_of(source), "@roll", {"roll": program_of(source)})
         return sources.find(source, self.lang, self.limits)

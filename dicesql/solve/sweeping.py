@@ -19,7 +19,7 @@ from dicesql.results.sweep import Sweep
 from dicesql.solve import batches
 from dicesql.solve.grids import Setting, check_count, settings_for
 from dicesql.solve.planning import needs_restructuring
-from dicesql.solve.request import FileName, Options, Params, Request, SourceName, Wanted, request_for
+from dicesql.solve.request import FileName, Options, Params, Request, SettingsFile, SourceName, Wanted, request_for
 from dicesql.solve.running import condition_on, distribution_of, solve, solve_with
 
 Job: TypeAlias = tuple[Program, str]  # a roll, and what an error calls its setting
@@ -88,7 +88,7 @@ def naming(setting: str) -> Iterator[None]:
 def gather(
     names: Sequence[SourceName],
     params: Params | None,
-    params_from: FileName | None,
+    params_from: SettingsFile | None,
     request: Request,
     compared: bool,
     conditions: Sequence[str] = (),
