@@ -10,6 +10,7 @@ from dicesql.cli import shared
 from dicesql.cli.running import figure_options, figures_from
 from dicesql.cli.watching import watched
 from dicesql.core.errors import printable
+from dicesql.reports.files import FORMATS
 from dicesql.reports.reporting import report
 
 
@@ -19,24 +20,26 @@ from dicesql.reports.reporting import report
     epilog="""\b
 Examples:
   dicesql report 4d6kh3 --out odds
-  dicesql report 2d6 d12 3d4 --out odds
+  dicesql report 2d6 d12 3d4 --out odds --format html --title 'Which weapon?'
   dicesql report savage_wild -p sides=4,6,8,10,12 --at-least 1..20 --out odds
   dicesql report --check""",
 )
 @shared.source_argument(several=True, required=False)
 @click.option("--out", default="reports", metavar="DIR", help="The folder to write to (reports).")
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if the report is missing or out of date.")
+@click.option("--title", metavar="TEXT", help="The title of the report.")
+@click.option("--format", type=click.Choice(FORMATS), default="markdown", help="HTML is one file, with its charts.")
 @shared.reading_options
 @shared.params_from_option
 @figure_options
 @shared.counting_options
 def report_command(sources: list[str], out: str, check: bool, **arguments: Any) -> int:
-    """Markdown with charts, for a roll, a comparison or a sweep.
+    """Markdown or HTML with charts, for a roll, a comparison or a sweep.
 
     With no SOURCE, the reports on the five publications that dicesql reproduces.
     """
     figures = figures_from(arguments, arguments["limits"])
-    asked: dict[str, Any] = {name: arguments[name] for name in ("params", "params_from", "mean")}
+    asked: dict[str, Any] = {name: arguments[name] for name in ("params", "params_from", "mean", "title", "format")}
     for kind in ("at_least", "at_most", "exactly", "chance", "chance_of"):
         asked[kind] = [figure.target for figure in figures if figure.kind == kind]
     with watched(arguments["limits"]):

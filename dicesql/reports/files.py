@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from dicesql.core.errors import DiceError
 from dicesql.display.charts.data import Chart
 from dicesql.display.disk import write_files
 from dicesql.reports.document import Document
 
+FORMATS = ("markdown", "html")
 _MARK = "<!-- Made by dicesql report"
 _PAGE_MARK = f"{_MARK}; edits are lost when it runs again. -->\n"
 # A chart is judged by the data that it was drawn from, since each Matplotlib draws it a little differently.
@@ -23,21 +26,38 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]
 
 
-def _marked(chart: Chart, svg: str) -> str:
-    return _CHART_MARK.format(data=_digest(ascii(chart)), drawing=_digest(svg)) + svg
+class _Drawing(NamedTuple):
+    """A file that holds a chart."""
+
+    data: str
+    draw: Callable[[], str]
+
+    def marked(self, drawn: str) -> str:
+        return _CHART_MARK.format(data=_digest(self.data), drawing=_digest(drawn)) + drawn
 
 
-def _drawn(chart: Chart) -> str:
+def _svg(chart: Chart) -> str:
     from dicesql.display.charts.drawing import image
 
     svg = image(chart, "svg").decode().replace("\r\n", "\n")
-    return _marked(chart, svg[svg.index("<svg") :])
+    return svg[svg.index("<svg") :]
 
 
-def _contents(documents: Sequence[Document], folder: Path) -> Iterator[tuple[Path, str | Chart]]:
+def _html(document: Document) -> str:
+    from dicesql.reports.web import as_html
+
+    return as_html(document)
+
+
+def _contents(documents: Sequence[Document], folder: Path, format: str) -> Iterator[tuple[Path, str | _Drawing]]:
     for document in documents:
-        yield folder / f"{document.name}.md", _PAGE_MARK + document.markdown
-        yield from ((folder / name, chart) for name, chart in document.charts.items())
+        if format == "html":
+            data = ascii([document.markdown, document.charts])
+            yield folder / f"{document.name}.html", _Drawing(data, partial(_html, document))
+        else:
+            yield folder / f"{document.name}.md", _PAGE_MARK + document.markdown
+            for name, chart in document.charts.items():
+                yield folder / name, _Drawing(ascii(chart), partial(_svg, chart))
 
 
 def _read(path: Path) -> str:
@@ -48,22 +68,22 @@ def _read(path: Path) -> str:
         return ""
 
 
-def stale(documents: Sequence[Document], folder: Path) -> list[Path]:
+def stale(documents: Sequence[Document], folder: Path, format: str = "markdown") -> list[Path]:
     found = []
-    for path, content in _contents(documents, folder):
+    for path, content in _contents(documents, folder, format):
         text = _read(path)
-        if text != (content if isinstance(content, str) else _marked(content, text.partition("\n")[2])):
+        if text != (content if isinstance(content, str) else content.marked(text.partition("\n")[2])):
             found.append(path)
     return found
 
 
-def write(documents: Sequence[Document], folder: Path) -> list[Path]:
+def write(documents: Sequence[Document], folder: Path, format: str = "markdown") -> list[Path]:
     """Nothing is written unless every name is free, or holds an earlier report."""
-    contents = dict(_contents(documents, folder))
+    contents = dict(_contents(documents, folder, format))
     for path in contents:
         if os.path.lexists(path) and not _read(path).startswith(f"{_MARK};"):
             raise DiceError(f"{path} exists, and dicesql did not make it", hint="move it, or choose another --out")
-    texts = {path: content if isinstance(content, str) else _drawn(content) for path, content in contents.items()}
+    texts = {path: own if isinstance(own, str) else own.marked(own.draw()) for path, own in contents.items()}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         write_files({path: text.encode() for path, text in texts.items()})

@@ -1,4 +1,4 @@
-"""`report`: markdown with charts."""
+"""`report`: markdown or HTML, with charts."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from dicesql.core.errors import DiceError, shorten
+from dicesql.core.errors import DiceError, shorten, unknown
 from dicesql.display.figures import Figure
 from dicesql.engine.session import Session
 from dicesql.formulas.fitting import fit
+from dicesql.languages.sources import Source
 from dicesql.reports import files
 from dicesql.reports.document import Document
 from dicesql.reports.rolls import file_name, roll_report
@@ -31,6 +32,8 @@ def report(
     params_from: FileName | None = None,
     out: FileName = "reports",
     check: bool = False,
+    title: str | None = None,
+    format: str = "markdown",
     mean: bool = False,
     at_least: Any = (),
     at_most: Any = (),
@@ -42,10 +45,13 @@ def report(
     """Write the report on a roll, a sweep or a comparison of several, and give the paths of its files.
 
     With no source, write the reports on the publications that dicesql reproduces.
+    The `format` "html" gives one file, which holds its charts.
     With `check`, write nothing, and give the paths that are missing or out of date.
     `at_least`, `at_most`, `exactly`, `chance` and `chance_of` each take a value or several, and choose what is charted.
     """
     request = request_for(options)
+    if format not in files.FORMATS:
+        raise unknown("format", str(format), files.FORMATS)
     figures = [Figure("mean")] if mean else []
     for kind, asked in {"at_least": at_least, "at_most": at_most, "exactly": exactly, "chance": chance}.items():
         figures += _figures(kind, asked)
@@ -53,24 +59,28 @@ def report(
     figures += [Figure("chance_of", sql) for sql in conditions]
     given: dict[str, Any] = {**options, "params_from": params_from and os.fspath(params_from), "limits": None}
     settings = [f"{name}={value}" for name, value in sorted(given.items()) if value != _NEUTRAL.get(name)]
-    if not sources and (params or figures or settings):
+    if not sources and (params or figures or settings or title or format != "markdown"):
         raise DiceError("these options need a roll to report on", hint="as in dicesql report advantage -p sides=12")
     with Session(request.limits) as session:
         if sources:
             found = gather(sources, params, params_from, request, compared=False, conditions=conditions)
             found = Grid(found.axes, found, compared=found.comparable and len(sources) > 1)
             details = [*settings, *_settings(found, params), *map(str, figures)]
-            name = file_name(
-                [name_of(own) if isinstance(own, Distribution) else os.fspath(own) for own in sources], details
-            )
+            name = file_name(list(map(_name, sources)), details)
             session.activity = "writing the report"
-            documents: Sequence[Document] = [roll_report(name, found, figures, partial(fit, **options))]
+            documents: Sequence[Document] = [roll_report(name, found, figures, partial(fit, **options), title)]
         else:
             from dicesql.reports import publications
 
             documents = publications.documents()
         session.check_time()
-    return (files.stale if check else files.write)(documents, Path(out))
+    return (files.stale if check else files.write)(documents, Path(out), format)
+
+
+def _name(source: SourceName) -> str:
+    if isinstance(source, Distribution):
+        return name_of(source)
+    return source.name if isinstance(source, Source) else os.fspath(source)
 
 
 def _several(asked: Any) -> list[Any]:

@@ -10,7 +10,8 @@ from pathlib import PurePath
 from dicesql.core.errors import DiceError, shorten
 from dicesql.display import pages, sweep_pages
 from dicesql.display.charts.choice import at_least_chart, chart_for
-from dicesql.display.charts.data import SERIES
+from dicesql.display.charts.data import SERIES, Chart
+from dicesql.display.charts.names import titled
 from dicesql.display.figures import Figure
 from dicesql.display.means import mean_notes
 from dicesql.engine.session import current_budget
@@ -22,6 +23,7 @@ from dicesql.results.odds import Odds
 
 Fitter = Callable[..., Fit]  # `fit`, with the caller's options
 _NAME = 60  # characters of a file's name
+_CASE = re.compile(r"\bCASE\b.+?\bWHEN\b.+?\bTHEN\b", re.IGNORECASE)
 _SQL = 200_000  # characters; GitHub stops rendering a page at about half a megabyte
 
 
@@ -50,25 +52,53 @@ def add_sql(document: Document, own: Odds, summary: str = "The SQL that counts i
             document.code(sql, "sql")
 
 
-def _formula(document: Document, own: Odds, fit: Fitter, over: dict[str, list[int]] | None = None) -> None:
-    if own.source == "-":
-        document.prose("No formula is looked for in a roll from standard input.")
-    elif not own.numeric:
-        document.prose("No formula is looked for, since the outcomes are not single numbers.")
-    else:
-        fixed = {name: value for name, value in own.params.items() if name.lower() not in map(str.lower, over or {})}
-        try:
-            found = fit(own.source, fixed, over=over)
-            add_formula(document, found)
-            if over and found.status == "none":
-                add_formula(document, fit(own.source, fixed, over=over, mean=True))
-        except DiceError as refusal:
-            current_budget().check_time()
-            document.page([f"No formula: {refusal.message}."])
+def formulas(own: Odds, fit: Fitter, over: dict[str, list[int]] | None = None) -> list[Fit | str]:
+    """What the search gives, or the line that says why it was refused. Nothing, if no formula can be looked for."""
+    if own.source == "-" or not own.numeric:
+        return []
+    fixed = {name: value for name, value in own.params.items() if name.lower() not in map(str.lower, over or {})}
+    found: list[Fit | str] = []
+    try:
+        found.append(counts := fit(own.source, fixed, over=over))
+        if over and counts.status == "none":
+            found.append(fit(own.source, fixed, over=over, mean=True))
+    except DiceError as refusal:
+        current_budget().check_time()
+        found.append(f"No formula: {refusal.message}.")
+    return found
 
 
-def _family(sweep: Grid) -> dict[str, list[int]] | None:
+def _add_formulas(document: Document, found: Sequence[Fit | str], heading: str = "") -> None:
+    if found and heading:
+        document.heading(heading)
+    for own in found:
+        if isinstance(own, Fit):
+            add_formula(document, own)
+        else:
+            document.page([own])
+
+
+def _open_with(document: Document, heading: Sequence[str], charts: dict[str, Chart]) -> None:
+    """A rule that is read back as SQL is no way to begin, so it is folded away below the charts."""
+    in_sql = [line for line in heading if _CASE.search(line)]
+    document.page([line for line in heading if line not in in_sql])
+    for name, chart in charts.items():
+        document.chart(name, chart)
+    if in_sql:
+        with document.folded("The rule"):
+            document.page([*in_sql])
+
+
+def examples(sweep: Grid) -> list[tuple[str, Odds]]:
+    """The rolls that get a formula and SQL of their own, by name: all of a few, or else those of the first setting."""
+    shown = len(sweep) if len(sweep) <= SERIES else len({own.source for own in sweep})
+    return list(zip(titled(sweep).titles[:shown], sweep[:shown], strict=True))
+
+
+def family(sweep: Grid) -> dict[str, list[int]] | None:
     """The one parameter that is swept, if it takes enough whole values for a formula."""
+    if not sweep.axes:
+        return None
     names, rows = sweep.axes[0]
     values = [row[0] for row in rows if isinstance(row[0], int)]
     usable = len(sweep.axes) == len(names) == 1 and names != (SOURCE,) and len(values) == len(rows) > 4
@@ -77,25 +107,27 @@ def _family(sweep: Grid) -> dict[str, list[int]] | None:
 
 def _one_roll(document: Document, sweep: Grid, figures: Sequence[Figure], fit: Fitter) -> None:
     own = sweep[0]
-    document.page(list(pages.heading(own)))
-    document.chart("chart", chart_for(sweep, figures))
+    _open_with(document, pages.heading(own), {"chart": chart_for(sweep, figures)})
     document.page(sweep_pages.figures_body(sweep, figures, STYLE) if figures else [])
     document.heading("Table")
     document.page([*pages.tables(own, STYLE), *pages.caveats([own])])
     if statistics := pages.statistics(own, STYLE):
         document.heading("Statistics")
         document.page([*statistics, *mean_notes([own])])
-    document.heading("Formula")
-    _formula(document, own, fit)
+    _add_formulas(document, formulas(own, fit), "Formula")
     add_sql(document, own)
 
 
 def _several_rolls(document: Document, sweep: Grid, figures: Sequence[Figure], fit: Fitter) -> None:
-    document.page([*sweep_pages.sweep_heading(sweep)])
-    chart, few = chart_for(sweep, figures), len(sweep) <= SERIES
-    document.chart("chart", chart)
-    if few and not figures and all(own.numeric for own in sweep) and (second := at_least_chart(sweep)) != chart:
-        document.chart("at-least", second)
+    charts, few = {"chart": chart_for(sweep, figures)}, len(sweep) <= SERIES
+    if (
+        few
+        and not figures
+        and all(own.numeric for own in sweep)
+        and (second := at_least_chart(sweep)) != charts["chart"]
+    ):
+        charts["at-least"] = second
+    _open_with(document, sweep_pages.sweep_heading(sweep), charts)
     document.heading("Tables and statistics")
     if figures:
         document.page(sweep_pages.figures_body(sweep, figures, STYLE))
@@ -103,19 +135,19 @@ def _several_rolls(document: Document, sweep: Grid, figures: Sequence[Figure], f
             document.page(sweep_pages.sweep_body(sweep, STYLE))
     else:
         document.page(sweep_pages.sweep_body(sweep, STYLE))
-    if over := _family(sweep):
-        document.heading(f"Formula for any {next(iter(over))}")
-        _formula(document, sweep[0], fit, over)
-    shown = len(sweep) if few else len({own.source for own in sweep})
-    document.heading("Formulas and SQL" if few else "Formula and SQL for the first setting")
-    for title, own in zip(sweep.titles[:shown], sweep[:shown], strict=True):
+    if over := family(sweep):
+        _add_formulas(document, formulas(sweep[0], fit, over), f"Formula for any {next(iter(over))}")
+    shown = [(title, own, formulas(own, fit)) for title, own in examples(sweep)]
+    what = f"{'Formulas' if few else 'Formula'} and SQL" if any(found for _, _, found in shown) else "SQL"
+    document.heading(what if few else f"{what} for the first setting")
+    for title, own, found in shown:
         document.heading(shorten(title, 100), 3)
-        _formula(document, own, fit)
+        _add_formulas(document, found)
         add_sql(document, own)
 
 
-def roll_report(name: str, sweep: Grid, figures: Sequence[Figure], fit: Fitter) -> Document:
+def roll_report(name: str, sweep: Grid, figures: Sequence[Figure], fit: Fitter, title: str | None = None) -> Document:
     titles = dict.fromkeys(shorten(own.program.title or own.source, 100) for own in sweep)
-    document = Document(name, " against ".join(titles))
+    document = Document(name, title or " against ".join(titles))
     (_several_rolls if sweep.axes else _one_roll)(document, sweep, figures, fit)
     return document
