@@ -20,6 +20,7 @@ from dicesql.version import __version__
 _COMMANDS = {
     "run": "running",
     "compare": "running",
+    "serve": "serving",
     "roll": "rolling",
     "fit": "fitting",
     "check": "fitting",
@@ -34,6 +35,7 @@ _COMMANDS = {
 }
 _EXAMPLES = """\b
 Examples:
+  dicesql serve
   dicesql run 4d6kh3
   dicesql run advantage_lucky -p sides=12
   dicesql run 'count 7 < 6d10'

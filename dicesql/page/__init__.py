@@ -1,0 +1,1 @@
+"""The page that `dicesql serve` opens. It asks the rest of dicesql, and computes nothing itself."""

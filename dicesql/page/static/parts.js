@@ -1,0 +1,41 @@
+// The lines and tables of an answer, as elements.
+
+import { element } from "./dom.js";
+
+function paragraph({ kind, text }) {
+  return element("p", { className: kind }, text);
+}
+
+function title({ text }) {
+  return element("h3", {}, text);
+}
+
+function table({ headers, rows, sides }) {
+  const row = (tag, cells) => element("tr", {}, ...cells.map((cell, index) => element(tag, { className: sides[index] }, cell)));
+  const body = element("tbody", {}, ...rows.map((cells) => row("td", cells)));
+  return element("div", { className: "table", tabIndex: 0 }, element("table", {}, element("thead", {}, row("th", headers)), body));
+}
+
+function tiles({ tiles }) {
+  const tile = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
+  return element("dl", { className: "tiles" }, ...tiles.map(tile));
+}
+
+function code({ text }) {
+  const copy = element("button", { type: "button" }, "Copy");
+  copy.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(text);
+    copy.textContent = "Copied";
+  });
+  return element("div", { className: "code" }, element("pre", { tabIndex: 0 }, text), copy);
+}
+
+function formula({ lines }) {
+  return element("div", {}, ...lines.map(([isFormula, text]) => paragraph({ kind: isFormula ? "mathematics" : "line", text })));
+}
+
+const MAKERS = { title, table, tiles, code, formula, line: paragraph, note: paragraph, finding: paragraph };
+
+export function showParts(holder, parts = []) {
+  holder.replaceChildren(...parts.map((part) => MAKERS[part.kind](part)));
+}
