@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -23,8 +23,7 @@ from dicesql.solve.request import Request
 from dicesql.solve.running import odds_of
 
 _RECEIPTS = (["Count"], ["Success"])  # the columns with which DuckDB acknowledges a change
-_NUMBERS = {"BIGINT": re.compile(r"-?[0-9]{1,18}"), "DOUBLE": re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")}
-Columns = Mapping[str, list[str | None]]
+Columns = Mapping[str, list[Any]]
 Answered = tuple[duckdb.DuckDBPyRelation | None, list[str]]
 
 
@@ -164,13 +163,8 @@ def answer_sealed(sql: str, tables: Mapping[str, Columns], request: Request, mos
 
 
 def _add_table(connection: duckdb.DuckDBPyConnection, name: str, columns: Columns) -> None:
-    """A column holds numbers if all its texts are numbers."""
-    selected = []
-    for place, (column, cells) in enumerate(columns.items(), 1):
-        filled = [cell for cell in cells if cell]
-        kind = next((kind for kind, pattern in _NUMBERS.items() if all(map(pattern.fullmatch, filled))), "VARCHAR")
-        selected.append(f"CAST(unnest(${place}::VARCHAR[]) AS {kind}) AS {identifier(column)}")
-    connection.execute(f"CREATE TABLE {identifier(name)} AS SELECT {', '.join(selected)}", list(columns.values()))
+    selected = ", ".join(f"unnest(?) AS {identifier(column)}" for column in columns)
+    connection.execute(f"CREATE TABLE {identifier(name)} AS SELECT {selected}", list(columns.values()))
 
 
 def answer_alone(sql: str, path: Path | None, request: Request) -> Answered:

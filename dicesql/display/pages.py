@@ -30,7 +30,8 @@ def heading(distribution: Odds, hidden: Sequence[str] = ()) -> list[str]:
     hidden = [name.lower() for name in hidden]
     params = [f"{name}={value}" for name, value in roll.params.items() if name.lower() not in hidden]
     details = ", ".join([BY_NAME[roll.language].title, *params])
-    title = f"{shorten(roll.source, 70)}{f': {shorten(roll.title, 100)}' if roll.title else ''} ({details})"
+    named = f": {shorten(roll.title, 100)}" if roll.title not in ("", roll.source) else ""
+    title = f"{shorten(roll.source, 70)}{named} ({details})"
     return [Title(title)] if roll.words == NO_WORDS else [Title(title), roll.words]
 
 

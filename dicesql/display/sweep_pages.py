@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 from dicesql.core.errors import shorten
 from dicesql.display import pages
@@ -162,7 +163,14 @@ def _long_sheet(sweep: Grid, style: Style) -> Sheet:
     return Sheet([*_names(sweep), *headers], rows, len(headers) - len(sweep[0].results))
 
 
-def sweep_body(sweep: Grid, style: Style) -> Page:
+class Sections(NamedTuple):
+    tables: Page
+    summary: Page
+    contests: Page
+    notes: list[str]
+
+
+def sweep_sections(sweep: Grid, style: Style) -> Sections:
     summary, tables = summary_sheet(sweep, style), side_by_side(sweep, style)
     if not tables and (style.complete or summary is None or len(sweep) <= ACROSS):
         for title, own in zip(sweep.titles, sweep, strict=True):
@@ -170,7 +178,11 @@ def sweep_body(sweep: Grid, style: Style) -> Page:
     hint = [] if tables else ["--all shows each distribution."]
     contests = versus_page(sweep, style) if sweep.compared else []
     notes = [*caveats(sweep), *(mean_notes(sweep) if summary else [])]
-    return [*tables, *([summary] if summary else []), *hint, *contests, *notes]
+    return Sections(tables, [summary, *hint] if summary else [], contests, notes)
+
+
+def sweep_body(sweep: Grid, style: Style) -> Page:
+    return [part for section in sweep_sections(sweep, style) for part in section]
 
 
 def sweep_page(sweep: Grid, style: Style) -> Page:

@@ -46,7 +46,6 @@ def _series(name: str, values: Sequence[float | None]) -> dict[str, Any]:
 def as_json(chart: Chart) -> dict[str, Any]:
     """A heat map has a series for each row."""
     common = {
-        "title": chart.title,
         "across": asdict(chart.across),
         "measure": asdict(chart.measure),
         "note": chart.note,

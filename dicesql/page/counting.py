@@ -9,6 +9,7 @@ from dicesql.core.errors import DiceError
 from dicesql.core.limits import Limits
 from dicesql.engine.stack import with_room_to_recurse
 from dicesql.formulas.fits import Fit
+from dicesql.formulas.fitting import fit
 from dicesql.languages.sources import Source
 from dicesql.page.form import Form
 from dicesql.results.grid import Grid
@@ -23,8 +24,6 @@ class Counted(NamedTuple):
 
     def fit(self, name: str, *args: Any, **kwargs: Any) -> Fit:
         """`dicesql.fit`, for the source of this name."""
-        from dicesql.formulas.fitting import fit
-
         return fit(next(own for own in self.sources if own.name == name), *args, **kwargs, **self.options)
 
 

@@ -14,6 +14,7 @@ from dicesql.engine.session import current_budget
 from dicesql.page import charts
 from dicesql.page.counting import Counted
 from dicesql.page.form import Form
+from dicesql.reports.rolls import file_name, roll_report
 from dicesql.results.grid import Grid
 
 _ENDINGS = ("csv", "svg", "png", "html")
@@ -28,8 +29,7 @@ def _csv(grid: Grid, figures: Sequence[Figure], style: Style) -> bytes:
 
 
 def download(counted: Counted, form: Form) -> dict[str, str]:
-    from dicesql.display.charts.drawing import image
-    from dicesql.reports.rolls import file_name, roll_report
+    from dicesql.display.charts.drawing import image  # Matplotlib takes a second to import
     from dicesql.reports.web import as_html
 
     grid, figures, ending = counted.grid, form.figures(current_budget().limits), form.text("download")

@@ -9,6 +9,7 @@ from dicesql.core.errors import printable
 from dicesql.display.sheets import Finding, Note, Page, Sheet, Title
 
 Part: TypeAlias = dict[str, Any]
+View: TypeAlias = dict[str, Any]  # the parts `above` and `below` a `chart`; all but the first may be missing
 ROWS = 1_000  # of one table
 _PARTS = 200
 _KINDS: dict[type, str] = {Title: "title", Note: "note", Finding: "finding"}

@@ -89,9 +89,18 @@ class Odds:
     def labels(self) -> tuple[str, ...]:
         return () if self.results[1:] else self.program.order.get(self.results[0], ())
 
-    @cached_property
+    @property
     def summaries(self) -> dict[str, Summary]:
-        """Of each result that is a number."""
+        """Of each result that is a number.
+
+        This can take long, and in Python 3.11 a `cached_property` would hold up every other thread's roll meanwhile.
+        """
+        known: dict[str, dict[str, Summary]] = vars(self)
+        if "_summaries" not in known:
+            known["_summaries"] = self._summarised()
+        return known["_summaries"]
+
+    def _summarised(self) -> dict[str, Summary]:
         if not self.results[1:]:
             return {self.results[0]: self._summary(0, self.outcomes)} if self.numeric else {}
         return {

@@ -12,7 +12,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dicesql.core.errors import DiceError, nearest, shorten
 from dicesql.core.limits import Limits
@@ -188,15 +188,15 @@ def read_params_file(
     return ParamsFile(axis, rows, notes)
 
 
-def read_columns(file: Upload) -> dict[str, list[str | None]]:
+def read_columns(file: Upload) -> dict[str, list[Any]]:
     """A file as a table, whose header is its first line with as many cells as most have. An empty cell is None.
 
-    In a column of nothing but numbers they are written plainly, whatever the spreadsheet made of them.
+    A column holds numbers if all its cells would pass for numbers in a column of settings, and otherwise texts.
     """
     layouts = [_from_widest(_rows(file.text, delimiter, file.name)) for delimiter in _delimiters_of(file.text)]
     found = max(layouts, key=lambda rows: (len(rows[0][1]) > 1, _evenness(rows), len(rows[0][1])))
     names, body = _names_and_body(found, [], file.name)
-    return {name: _plain([cells[index] for _, cells in body]) for index, name in enumerate(names)}
+    return {name: _typed([cells[index] for _, cells in body]) for index, name in enumerate(names)}
 
 
 def _from_widest(rows: list[Row]) -> list[Row]:
@@ -211,9 +211,12 @@ def _evenness(rows: list[Row]) -> float:
     return sum(len(cells) == len(rows[0][1]) for _, cells in rows) / len(rows)
 
 
-def _plain(cells: Sequence[str]) -> list[str | None]:
-    with suppress(DiceError):
-        numbers = [None if _MISSING.fullmatch(cell) else str(_value(cell, "", "")) for cell in cells]
-        if any(numbers) and all(_NUMBER.fullmatch(number) for number in numbers if number):
-            return numbers
+def _typed(cells: Sequence[str]) -> list[Any]:
+    with suppress(DiceError):  # such as for 1.200, which may be a whole number or a decimal
+        values = [None if _MISSING.fullmatch(cell) else _value(cell, "", "") for cell in cells]
+        known = [value for value in values if value is not None]
+        if known and all(isinstance(value, int) for value in known):
+            return values
+        if known and all(_NUMBER.fullmatch(str(value)) for value in known):
+            return [None if value is None else float(value) for value in values]
     return [cell or None for cell in cells]

@@ -145,3 +145,19 @@ def test_colours_show_on_a_light_and_a_dark_page(page):
     for colour, least in [(INK, 4), *[(colour, 3) for colour in COLOURS]]:
         dark, light = sorted([luminance(colour), luminance(page)])
         assert light / dark >= least, colour
+
+
+def test_grades_over_a_sweep_are_stacked_from_worst_to_best():
+    (axes,) = dicesql.sweep("three_tiers", {"bonus": [0, 1]}).plot().axes
+    spans = [(bar.get_y() * 36, bar.get_height() * 36) for bar in axes.patches]
+    assert spans == [pytest.approx(span) for span in [(0, 15), (0, 10), (15, 15), (10, 16), (30, 6), (26, 10)]]
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["strong hit", "weak hit", "miss"]
+
+
+def test_a_legend_names_a_mechanic_by_its_title_and_tells_twins_apart(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, title in {"fighter": "Fighter", "old": "Rogue", "new": "Rogue"}.items():
+        (tmp_path / f"{name}.toml").write_text(f'title = "{title}"\n[rolls]\nx = "d4"\n[results]\nresult = "x"')
+    (axes,) = dicesql.compare("fighter.toml", "old.toml", "new.toml", "d6").plot().axes
+    names = [text.get_text() for text in axes.get_legend().get_texts()]
+    assert names == ["Fighter", "old.toml: Rogue", "new.toml: Rogue", "d6"]

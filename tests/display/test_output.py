@@ -46,14 +46,15 @@ def test_the_table_of_2d4(cli):
     assert rows_of(cli("run", "2d4", "--fractions").out)[1][:5] == ["3", "2", "1/8", "15/16", "3/16"]
 
 
-@pytest.mark.parametrize(
-    "source", ["30d6", "40d20", "d1000", "d20*d20*d20", "d100*d100-5000", "(2*d2-3)*d9*d9*d9*d9*d9"]
-)
+WITHOUT_WAYS = ["30d6", "40d20"]
+
+
+@pytest.mark.parametrize("source", [*WITHOUT_WAYS, "d1000", "d20*d20*d20", "d100*d100-5000", "(2*d2-3)*d9*d9*d9*d9*d9"])
 def test_a_folded_table_says_so_and_loses_nothing(cli, source):
     rows = rows_of(out := cli("run", source, "--fractions").out)
     assert "--all shows every row" in out
     assert len(rows) <= 122
-    assert sum(Fraction(row[2]) for row in rows) == 1
+    assert sum(Fraction(row[1 if source in WITHOUT_WAYS else 2]) for row in rows) == 1
     ends = [int(end) for row in rows for end in dict.fromkeys(row[0].split(" to "))]
     assert ends == sorted(set(ends))
 
@@ -66,7 +67,21 @@ def test_a_large_die_is_grouped_from_one(cli):
 
 def test_a_lopsided_roll_is_not_swallowed_by_one_row(cli):
     rows = rows_of(cli("run", "oath_defence", "-p", "dice=30", "--fractions").out)
-    assert max(Fraction(row[2]) for row in rows) < Fraction(1, 3)
+    assert max(Fraction(row[1]) for row in rows) < Fraction(1, 3)
+
+
+def test_ways_too_long_to_take_in_are_left_out_unless_every_row_is_asked_for(cli):
+    assert "  ways  " in cli("run", "10d6").out
+    short = cli("run", "100d100").out
+    assert "  ways  " not in short and "1.000e200 equally likely ways in all" in short
+    assert rows_of(cli("run", "30d6", "--all").out)[1][:2] == ["31", "30"]
+
+
+@pytest.mark.parametrize("command", [["run"], ["explain"], ["compare", "d6"]])
+def test_a_program_too_long_to_read_back_gets_no_empty_line(cli, command):
+    program = "sum {" + ", ".join(f"{n} * d2" for n in range(1, 80)) + "}"
+    done = cli(*command, program)
+    assert "(troll)" in done.out.lower() and "result of the program" not in done.out
 
 
 def test_every_other_format_is_complete(cli):

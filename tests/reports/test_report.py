@@ -47,7 +47,6 @@ def test_the_report_on_a_sweep_has_the_general_formula(tmp_path):
 @pytest.mark.parametrize(
     ("sources", "options", "words"),
     [
-        (["oath_attack"], {}, "not single numbers"),
         (["oath_attack", "2d6"], {}, "skulls"),
         (["@{n}d6"], {"params": {"n": 2}}, "No formula: "),
         (["3d6"], {"approximate": True}, "Approximate"),

@@ -4,7 +4,7 @@ import { remember } from "./address.js";
 import { showChart } from "./chart.js";
 import { byId, element } from "./dom.js";
 import { clearError, showError } from "./errors.js";
-import { showParameters, stateOfForm, stateToKeep } from "./form.js";
+import { showParameters, showResults, stateOfForm, stateToKeep } from "./form.js";
 import { showParts } from "./parts.js";
 import { ask } from "./server.js";
 
@@ -67,8 +67,9 @@ function save({ name, base64 }) {
   setTimeout(() => URL.revokeObjectURL(address), 60_000);
 }
 
-function show({ parameters, progress, answer, file, error }) {
+function show({ parameters, results, progress, answer, file, error }) {
   if (progress) return showProgress(progress);
+  if (results) return showResults(results);
   if (parameters) {
     showParameters(parameters);
     return remember(stateToKeep(), false);

@@ -23,7 +23,7 @@ function themeColour(name) {
 }
 
 function axis(label, settings) {
-  const plain = { fixedrange: true, automargin: true, zeroline: false, showgrid: false, gridcolor: themeColour("--rule") };
+  const plain = { ticks: "", fixedrange: true, automargin: true, zeroline: false, showgrid: false, gridcolor: themeColour("--rule"), ticklabelstandoff: 4 };
   return { ...plain, title: { text: asText(label, 50), standoff: 8 }, ...settings };
 }
 
@@ -127,13 +127,18 @@ function draw() {
   Plotly.react(holder, traces(shown, across.positions), layout(shown, across.axis), { displayModeBar: false, showTips: false });
 }
 
+function caption({ measure, across, down }) {
+  if (across.label === "target" && !down) return measure.label;
+  return `${measure.label} by ${down ? `${down.label} and ` : ""}${across.label}`;
+}
+
 export function showChart(chart) {
   shown = chart;
   byId("figure").hidden = !chart;
   if (!chart) return;
-  byId("chart-title").textContent = chart.title;
+  byId("chart-title").textContent = byId("form").elements.title.value || caption(chart);
   byId("chart-note").textContent = chart.note;
-  holder.ariaLabel = `A chart of ${chart.measure.label} by ${chart.across.label}`;
+  holder.ariaLabel = `A chart of ${caption(chart)}`;
   draw();
 }
 

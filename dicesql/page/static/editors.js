@@ -12,6 +12,7 @@ export function addEditor(text) {
   remove.addEventListener("click", () => removeEditor(editor));
   byId("editors").append(editor);
   nameEditors();
+  area.setSelectionRange(0, 0);
   mark(area);
   return area;
 }
@@ -41,7 +42,9 @@ export function mark(area, place) {
   area.parentElement.classList.toggle("long", area.value.length > LONG || area.value.includes("\n"));
   if (place) {
     const end = Math.max(place.end, place.start + 1);
-    copy.replaceChildren(between(0, place.start), element("mark", {}, between(place.start, end)), between(end));
+    const marked = element("mark", {}, between(place.start, end));
+    copy.replaceChildren(between(0, place.start), marked, between(end));
+    if (document.activeElement !== area) area.parentElement.scrollTop = marked.offsetTop - area.parentElement.clientHeight / 2;
   } else {
     copy.replaceChildren(between(0));
   }

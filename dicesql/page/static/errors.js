@@ -23,8 +23,7 @@ export function showError({ message, hint, flags, place, excerpt }) {
   if (flags) box.append(element("small", {}, flags));
   const field = place && fieldsNamed(place.field)[place.index];
   if (field) pointAt(field, place);
-  // Below a long program the error might be off the screen.
-  if (field?.offsetParent && !field.matches(".long textarea")) field.parentElement.after(box);
+  if (field?.offsetParent) field.parentElement.after(box);
   else byId("error-home").append(box);
   box.hidden = false;
 }

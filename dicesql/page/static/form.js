@@ -31,6 +31,7 @@ export function stateToKeep() {
 
 export function fillForm(state) {
   const values = new Map(state);
+  showResults([]);
   setEditors(state.filter(([name]) => name === "source").map(([, text]) => text));
   for (const label of document.querySelectorAll("#parameter-fields > label")) label.remove();
   showParameters([...values.keys()].filter((name) => name.startsWith(PARAMETER)).map((name) => [name.slice(PARAMETER.length), ""]));
@@ -57,6 +58,28 @@ export function showParameters(parameters) {
   byId("parameters").hidden = !shown.length;
 }
 
+// A button for each of several results, which fills in the field `only`.
+export function showResults(names) {
+  const holder = byId("results");
+  const values = names.length ? ["", ...names] : [];
+  if (String(values) !== String([...holder.children].map((button) => button.value))) {
+    holder.replaceChildren(...values.map(resultButton));
+  }
+  for (const button of holder.children) button.ariaPressed = String(button.value === form.elements.only.value.trim());
+}
+
+function resultButton(value) {
+  const button = element("button", { type: "button", value }, value || "all results");
+  button.addEventListener("click", () => setField("only", value));
+  return button;
+}
+
+// As if the user had filled it in.
+export function setField(name, value) {
+  form.elements[name].value = value;
+  form.elements[name].dispatchEvent(new Event("input", { bubbles: true }));
+}
+
 // Show just the fields that go with the choices made.
 export function arrangeForm() {
   const { figure, target, view, csv, csv_name } = form.elements;
@@ -64,7 +87,7 @@ export function arrangeForm() {
   target.placeholder = example ?? "";
   byId("target").hidden = !example;
   byId("query").hidden = view.value !== "query";
-  byId("downloads").hidden = view.value === "query";
+  byId("downloads").hidden = byId("results").hidden = view.value === "query";
   byId("settings-name").textContent = csv.value && (csv_name.value || "A CSV file");
   byId("choose-settings").hidden = Boolean(csv.value);
   byId("remove-settings").hidden = !csv.value;

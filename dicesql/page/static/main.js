@@ -5,7 +5,7 @@ import { forgetAnswer, request, stop } from "./answer.js";
 import { setUpCatalogue } from "./catalogue.js";
 import { byId, element } from "./dom.js";
 import { addEditor } from "./editors.js";
-import { arrangeForm, fillForm, stateToKeep } from "./form.js";
+import { arrangeForm, fieldsNamed, fillForm, stateToKeep } from "./form.js";
 import { menus } from "./server.js";
 import { setUpSettings } from "./settings.js";
 
@@ -18,12 +18,18 @@ let pause;
 let lastKey = -Infinity;
 let isNewStep = false;
 
+// For the tab and for a bookmark.
+function nameOfQuestion() {
+  const nameOf = ({ value }) => /^title *= *"(.*)"/m.exec(value)?.[1] ?? value;
+  return form.elements.title.value || fieldsNamed("source").map(nameOf).join(" against ");
+}
+
 function update() {
   clearTimeout(pause);
   arrangeForm();
   remember(stateToKeep(), isNewStep);
   isNewStep = false;
-  document.title = `${form.querySelector("[name=source]").value.trim().split("\n")[0].slice(0, 60)} · dicesql`;
+  document.title = `${nameOfQuestion().slice(0, 60)} · dicesql`;
   request();
 }
 
@@ -35,9 +41,9 @@ function open(state, asNewStep) {
   update();
 }
 
-function onInput({ target, timeStamp }) {
+function onInput({ target, timeStamp, isTrusted }) {
   if (!target.name) return;
-  const isTyping = target.type === "text" || target.type === "textarea";
+  const isTyping = isTrusted && (target.type === "text" || target.type === "textarea");
   forgetAnswer();
   if (target.name === "view" && target.value === "query") form.elements.query.value ||= FIRST_QUERY;
   isNewStep ||= !isTyping || timeStamp - lastKey > NEW_THOUGHT;
@@ -69,7 +75,7 @@ addEventListener("popstate", () => open(stateIn(location), false));
 
 open(stateIn(location), false);
 if (matchMedia("(pointer: fine)").matches) {
-  const editor = form.querySelector("[name=source]");
+  const editor = fieldsNamed("source")[0];
   editor.focus({ preventScroll: true });
-  editor.selectionStart = editor.value.length;
+  if (!editor.value.includes("\n")) editor.selectionStart = editor.value.length;
 }

@@ -40,7 +40,7 @@ export async function* ask(state, signal) {
     if (!response.ok) last = await refusal(response);
     for await (const line of response.ok ? linesOf(response) : []) {
       const message = JSON.parse(line);
-      if (!message.progress && !message.parameters) last = message;
+      if (message.answer || message.file || message.error) last = message;
       else if (!signal.aborted) yield message;
     }
   } catch {

@@ -2,14 +2,12 @@
 
 import { byId } from "./dom.js";
 import { showError } from "./errors.js";
+import { setField } from "./form.js";
 import { textOf } from "./server.js";
 
-const { csv, csv_name } = byId("form").elements;
-
 function setFile(name, text) {
-  csv_name.value = name;
-  csv.value = text;
-  csv.dispatchEvent(new Event("input", { bubbles: true }));
+  setField("csv_name", name);
+  setField("csv", text);
 }
 
 async function take(file) {

@@ -1,0 +1,96 @@
+"""The first view: the odds themselves. Its words and tables are those of the terminal, in another order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from dicesql.core.errors import DiceError
+from dicesql.core.program import Question
+from dicesql.display import pages, sweep_pages
+from dicesql.display.figures import Figure
+from dicesql.display.sheets import Finding, Note, Page, Style, Title
+from dicesql.engine.session import current_budget
+from dicesql.formulas.mention import mention
+from dicesql.languages.sources import Source
+from dicesql.page import charts
+from dicesql.page.counting import Counted
+from dicesql.page.form import Form
+from dicesql.page.parts import Part, View, line, parts_of
+from dicesql.results.grid import Grid
+
+
+def odds(counted: Counted, form: Form) -> View:
+    """The notes that end a page in the terminal stand above the chart, where they cannot be missed."""
+    grid, style = counted.grid, form.style()
+    figures = form.figures(current_budget().limits)
+    body, notes = _without_last_notes(_body(grid, figures, style))
+    headline: Page = [body.pop()] if len(body) == 1 and isinstance(body[0], Finding) else []
+    is_one_table = not grid.axes and not figures
+    return {
+        "above": [
+            *parts_of([*sweep_pages.sweep_heading(grid), *headline]),
+            *(_tiles(grid, style) if is_one_table else []),
+            *parts_of([*notes, *_notes_on_the_form(counted, form)]),
+        ],
+        "chart": charts.as_json(charts.chosen(grid, figures, form)),
+        "cumulative": charts.can_accumulate(grid, figures),
+        "below": parts_of([*body, *(mention(grid[0]) if is_one_table else [])]),
+    }
+
+
+def _body(grid: Grid, figures: Sequence[Figure], style: Style) -> Page:
+    if figures:
+        return sweep_pages.figures_body(grid, figures, style)
+    if not grid.axes:
+        return pages.distribution_body(grid[0], style)
+    tables, summary, contests, notes = sweep_pages.sweep_sections(grid, style)
+    means = sweep_pages.figures_body(grid, [Figure("mean")], style) if charts.is_grid_of_numbers(grid) else []
+    sections = {"Who beats whom": contests, "Statistics": summary, "The chance of each outcome": tables}
+    titled = [part for title, parts in sections.items() if parts for part in (Title(title), *parts)]
+    return [*_without_last_notes(means)[0], *titled, *notes]
+
+
+def _without_last_notes(page: Page) -> tuple[Page, Page]:
+    """The page, and the notes that ended it."""
+    end = len(page)
+    while end and isinstance(page[end - 1], Note):
+        end -= 1
+    return page[:end], page[end:]
+
+
+def _notes_on_the_form(counted: Counted, form: Form) -> list[Note]:
+    notes = []
+    if form.upload and not any(source.parameters() for source in counted.sources):
+        notes.append(Note(f"There is no parameter for {form.upload.name} to fill. A query can still read it."))
+    if counted.sources[1:] and not counted.grid.compared:
+        notes.append(
+            Note("Who beats whom is only counted if all the rolls give one number, or the same ordered labels.")
+        )
+    return notes
+
+
+def _tiles(grid: Grid, style: Style) -> list[Part]:
+    """The statistics of one roll."""
+    sheet = sweep_pages.summary_sheet(grid, style)
+    return [{"kind": "tiles", "tiles": list(zip(sheet.headers, sheet.rows[0], strict=True))}] if sheet else []
+
+
+def declared_results(sources: Sequence[Source]) -> list[str]:
+    """Those of `results_of` that are known before anything is counted."""
+    joint = [own.mechanic.results for own in sources if own.mechanic and len(own.mechanic.results) > 1]
+    return list(dict.fromkeys(name for results in joint for name in results))
+
+
+def results_of(counted: Counted, form: Form) -> list[str]:
+    """The names of the results that can be looked at one at a time, whichever of them is shown now."""
+    names: dict[str, None] = {}
+    for roll in {own.source: own.program for own in counted.grid}.values():
+        with suppress(DiceError):  # in a result that has been left out
+            roll = roll.asking(Question()) if roll.asking and form.text("only") else roll
+        names.update(dict.fromkeys(roll.results if roll.results[1:] else ()))
+    return list(names)
+
+
+def invitation() -> View:
+    return {"above": [line("Type a roll, such as 2d6 + 3, or pick one from the catalogue.")]}

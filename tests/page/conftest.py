@@ -1,0 +1,95 @@
+import json
+import shutil
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from waitress import wasyncore
+
+from dicesql import Limits
+from dicesql.page.jobs import Jobs
+from dicesql.page.routes import create_app
+from dicesql.page.server import create
+
+# Without these, Chromium asks other hosts for updates as it starts.
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-gpu"]
+
+
+class Reply(dict):
+    """The messages that answer one form, merged."""
+
+    def parts(self, kind):
+        assert "answer" in self, self
+        return [part for place in ("above", "below") for part in self["answer"].get(place, []) if part["kind"] == kind]
+
+    def texts(self, kind):
+        return [part["text"] for part in self.parts(kind)]
+
+    @property
+    def tables(self):
+        return [[table["headers"], *table["rows"]] for table in self.parts("table")]
+
+
+@pytest.fixture
+def client():
+    return create_app(Limits(), Jobs()).test_client()
+
+
+@pytest.fixture
+def ask(client):
+    """Send a form as the page does."""
+
+    def send(*sources, params=(), **fields):
+        pairs = [("source", own) for own in sources] + [(f"p.{name}", value) for name, value in dict(params).items()]
+        lines = client.post("/internal/answer", json=[*pairs, *fields.items()]).text.splitlines()
+        return Reply(item for line in lines for item in json.loads(line).items())
+
+    return send
+
+
+class Served(NamedTuple):
+    address: str
+    jobs: Jobs
+
+
+@pytest.fixture(scope="module")
+def served():
+    jobs = Jobs()
+    server, address = create(0, Limits(), jobs)
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    yield Served(address, jobs)
+    jobs.stop_all()
+    server.task_dispatcher.shutdown()
+    server.trigger.pull_trigger(lambda: wasyncore.close_all(server._map))
+    thread.join()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+    with api.sync_playwright() as playwright:
+        path = shutil.which("chromium") or shutil.which("chromium-browser") or playwright.chromium.executable_path
+        if not Path(path).exists():
+            pytest.skip("there is no Chromium on the PATH, and `playwright install chromium` has not been run")
+        api.expect.set_options(timeout=60_000)
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser, served):
+    """Open a tab. No tab may have a fault in its scripts, or ask any other host for anything."""
+    context, faults = browser.new_context(), []
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("request", lambda own: own.url.startswith((served.address, "blob:", "data:")) or faults.append(own.url))
+
+    def open_tab(query=""):
+        page = context.new_page()
+        page.goto(served.address + query)
+        page.locator(".editor").first.wait_for()
+        return page
+
+    yield open_tab
+    context.close()
+    assert not faults

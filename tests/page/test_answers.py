@@ -1,0 +1,211 @@
+"""What the page is told for a form."""
+
+import base64
+
+import pytest
+
+import dicesql
+
+DUEL = """title = "First six"
+until = "seen = 1"
+[state]
+seen = 0
+[rolls]
+die = "d6"
+[next]
+seen = "die = 6"
+[results]
+odd = "rounds % 2"
+length = "rounds"
+"""
+
+
+def hover(reply, series=0):
+    """The lines for each point, by the first of them."""
+    return {words[0]: words[1:] for words in reply["answer"]["chart"]["series"][series]["words"] if words}
+
+
+def test_one_roll(ask):
+    reply = ask("2d2")
+    assert reply.texts("title") == ["2d2 (notation)"] and "roll 2d2, add them" in reply.texts("line")
+    assert dict(reply.parts("tiles")[0]["tiles"])["mean"] == "3.000"
+    assert reply.tables[0][2] == ["3", "2", "50.00%", "75.00%", "75.00%"]
+    assert hover(reply)["result 4"] == ["exactly: 25.00%", "at least: 25.00%", "at most: 100%"]
+
+
+def test_a_grouped_bar_says_what_it_holds(ask):
+    words = hover(ask("d1000"))["result 6 to 10"]
+    assert words == ["any of these: 0.50%", "at least 6: 99.50%", "at most 10: 1.00%"]
+
+
+@pytest.mark.parametrize(("chart", "values"), [("at_least", [1, 0.75, 0.25]), ("at_most", [0.25, 0.75, 1])])
+def test_a_chart_of_running_chances(ask, chart, values):
+    assert ask("2d2", chart=chart)["answer"]["chart"]["series"][0]["values"] == values
+
+
+def test_a_point_beyond_the_listed_rows_is_only_bounded(ask):
+    exactly, at_least, at_most = hover(ask("d2!", "d100", chart="at_least"))["result 99"]
+    assert exactly.startswith("exactly: up to ") and at_least.startswith("at least: up to ")
+    assert at_most == "at most: >99.99%"
+
+
+@pytest.mark.parametrize(
+    ("sources", "fields", "command"),
+    [
+        (["d6!"], {}, ["run"]),
+        (["d6! - d6!"], {}, ["run"]),
+        (["d6! - d6!"], {"figure": "at_least", "target": "3"}, ["run", "--at-least", "3"]),
+        (["d6!", "d8!"], {}, ["compare"]),
+        (["d1000"], {}, ["run"]),
+        (["three_tiers"], {"params": {"bonus": "0..2"}}, ["run", "-p", "bonus=0..2"]),
+    ],
+)
+def test_every_line_of_the_terminal_is_on_the_page(ask, cli, sources, fields, command):
+    reply = ask(*sources, **fields)
+    shown = [text for kind in ("title", "line", "note", "finding") for text in reply.texts(kind)]
+    shown = [" ".join(text.split()) for text in shown + [" ".join(row) for table in reply.tables for row in table]]
+    printed = cli(*command, *sources).out.replace("--all", "“Every row”").translate(dict.fromkeys(map(ord, "█▏▎▍▌▋▊▉")))
+    assert {" ".join(line.split()) for line in printed.splitlines() if line.strip(" -")} <= set(shown)
+
+
+def test_a_tail_is_stated_above_the_chart(ask):
+    assert any("No end" in part.get("text", "") for part in ask("d6!")["answer"]["above"])
+
+
+def test_who_beats_whom(ask):
+    assert ask("d2", "", "d4").tables[0][1] == ["d2", "d4", "12.50%", "25.00%", "62.50%"]
+    assert "Who beats whom is only counted" in ask("d2", "three_tiers").texts("note")[0]
+
+
+def test_parameters_are_listed_even_if_one_is_missing(ask):
+    reply = ask("advantage", "d6 + @bonus")
+    assert reply["parameters"] == [["sides", "20"], ["bonus", ""]]
+    assert "bonus" in reply["error"]["message"] and "under Parameters" in reply["error"]["flags"]
+
+
+def test_two_ranges_give_a_grid_and_a_leftover_value_is_ignored(ask):
+    reply = ask("d@a + @b", params={"b": "0,10", "a": "1..2", "gone": "5"})
+    assert reply["answer"]["chart"]["kind"] == "heat"
+    assert reply.tables[0] == [["a \\ b", "0", "10"], ["1", "1.000", "11.000"], ["2", "1.500", "11.500"]]
+
+
+def test_grades_over_a_sweep_are_stacked(ask):
+    reply = ask("three_tiers", params={"bonus": "0..1"})
+    assert reply["answer"]["chart"]["kind"] == "stacks"
+    assert hover(reply, 1)["result weak hit"] == ["exactly: 44.44%", "at least: 72.22%", "at most: 72.22%"]
+
+
+@pytest.mark.parametrize("source", [DUEL, "d20_attack(ac=10)"])
+def test_several_results_stay_on_offer_when_one_is_shown(ask, source):
+    names = ask(source)["results"]
+    assert len(names) == 2 and ask(source, only=names[1])["results"] == names
+
+
+def test_the_length_of_a_game(ask):
+    reply = ask(DUEL, only="length")
+    assert reply.texts("title") == ["First six (mechanic)"]
+    assert dict(reply.parts("tiles")[0]["tiles"])["mean"] == "6.000"
+
+
+def test_two_programs_with_one_title_are_told_apart(ask):
+    text = 'title = "Mine"\n[rolls]\nx = "{}"\n[results]\nresult = "x"'
+    reply = ask(text.format("d2"), text.format("d4"))
+    assert reply.tables[0][1][:3] == ["Mine", "Mine (2)", "12.50%"]
+
+
+def test_another_question_is_not_given_the_last_odds(ask):
+    assert ask("d@n", params={"n": "2"}, figure="mean").texts("finding") == ["mean: 1.5 (3/2)"]
+    assert ask("d@n", params={"n": "3"}, figure="mean").texts("finding") == ["mean: 2"]
+    assert ask("d@n", params={"n": "3"}, figure="mean", given="result > 2").texts("finding") == ["mean: 3"]
+
+
+@pytest.mark.parametrize(
+    ("sources", "fields", "field", "index", "before"),
+    [
+        (["  d6 + d0"], {}, "source", 0, "  d6 + "),
+        (["d6", "", "2d6 + $"], {}, "source", 2, "2d6 + "),
+        (['[rolls]\nx = "d6"\n[results]\nr = "x + y"'], {}, "source", 0, '[rolls]\nx = "d6"\n[results]\nr = "x + '),
+        (['[rolls]\nx = """\nd6 $"""\n[results]\nr = "x"'], {}, "source", 0, '[rolls]\nx = """\nd6 '),
+        (['[rolls]\nx = 2d6\n[results]\nr = "x"'], {}, "source", 0, "[rolls]\nx = 2"),
+        (["d6 + @b"], {"params": {"b": "d4 $"}}, "p.b", 0, "d4 "),
+        (["d6"], {"given": "result > nope"}, "given", 0, "result > "),
+    ],
+)
+def test_an_error_has_its_place(ask, sources, fields, field, index, before):
+    place = ask(*sources, **fields)["error"]["place"]
+    assert (place["field"], place["index"], place["start"]) == (field, index, len(before))
+
+
+def test_the_formula_and_the_sql(ask):
+    (formula,) = ask(dicesql.show("advantage"), view="formula").parts("formula")
+    assert any(is_formula and "2n − 1" in text for is_formula, text in formula["lines"])
+    assert ask("3d6", view="sql").texts("code") == [dicesql.sql("3d6").strip()]
+
+
+def test_a_query_has_the_functions_the_catalogue_and_its_notes(ask):
+    query = "SELECT ways, chance('d4 >= 2'), expected('d6!'), (SELECT min(result) FROM dist('d6!')) FROM advantage"
+    reply = ask("not a roll", view="query", query=f"{query} WHERE result = 20")
+    assert reply.tables[0][1] == ["39", "0.75", "4.2", "1"]
+    assert "No end" in reply.texts("note")[0]
+
+
+def test_a_query_without_end_gives_its_first_rows(ask):
+    reply = ask(view="query", query="FROM range(1000000000000000)")
+    assert len(reply.tables[0]) == 1001 and "first 1,000 rows" in reply.texts("note")[0]
+
+
+SAVED = {
+    "plain": "Monster,Armour\nOgré,1\nImp,0\n".encode(),
+    "Excel in Europe": "sep=;\r\nMonster;Armour\r\nOgré;1,0\r\n;\r\nImp;0\r\n".encode("cp1252"),
+    "Unicode text": "Monster\tArmour\r\nOgré\t1\r\nImp\t0\r\n".encode("utf-16"),
+    "a title and a mark": '\ufeffMy monsters,\n\n"Monster", "Armour"\nOgré, 1\nImp, 0'.encode(),
+}
+
+
+@pytest.mark.parametrize("data", SAVED.values(), ids=SAVED)
+def test_a_dropped_file_is_read_as_on_the_command_line(ask, client, cli, tmp_path, data):
+    (tmp_path / "m.csv").write_bytes(data)
+    dropped = {"csv": client.post("/internal/csv?name=m.csv", data=data).json["text"], "csv_name": "m.csv"}
+    saved = base64.b64decode(ask("d4 - @armour", figure="mean", download="csv", **dropped)["file"]["base64"]).decode()
+    assert saved == "Monster,armour,mean\nOgré,1,1.5\nImp,0,2.5\n"
+    assert saved == cli("run", "d4 - @armour", "--params-from", tmp_path / "m.csv", "--mean", "--format", "csv").out
+    reply = ask(view="query", query="SELECT monster, armour + 1 FROM settings", **dropped)
+    assert reply.tables[0][1:] == [["Ogré", "2"], ["Imp", "1"]]
+
+
+def test_a_column_of_a_dropped_file_holds_numbers_only_if_all_are_plain(ask):
+    csv = ';a;b;"c""; DROP"\nx;0,5;1.200;2d6\ny;;3;1'
+    reply = ask(view="query", query="FROM settings", csv=csv)
+    assert reply.tables[0] == [
+        ["column 1", "a", "b", 'c"; DROP'],
+        ["x", "0.5", "1.200", "2d6"],
+        ["y", "NULL", "3", "1"],
+    ]
+    assert reply.parts("table")[0]["sides"] == ["left", "right", "left", "left"]
+
+
+def test_a_file_that_is_no_help_to_the_roll_says_so(ask, client):
+    assert "no parameter for m.csv" in ask("d6", csv="a\n1", csv_name="m.csv").texts("note")[0]
+    assert "m.csv, row 3" in ask("d@a", csv="a,b\n1,x\n,y", csv_name="m.csv")["error"]["message"]
+    assert "as CSV" in client.post("/internal/csv?name=m.xlsx", data=b"PK\3\4").json["error"]["hint"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "sign"), [("svg", b">Mine</text>"), ("png", b"\x89PNG"), ("html", b"<h1>Mine</h1>")]
+)
+def test_downloads(ask, ending, sign):
+    file = ask("2d6", "d12", download=ending, title="Mine")["file"]
+    assert file["name"].startswith("mine") and file["name"].endswith(f".{ending}")
+    assert sign in base64.b64decode(file["base64"])
+
+
+def test_every_entry_of_the_catalogue_is_offered_and_opens(ask, client):
+    entries = [entry for group in client.get("/internal/menus").json["catalogue"] for entry in group["entries"]]
+    assert sorted(entry["name"] for entry in entries) == sorted(dicesql.list())
+    for entry in entries:
+        assert ask(entry["text"]).texts("title")[0].startswith(entry["title"])
+
+
+@pytest.mark.parametrize("fields", [{"view": "x"}, {"figure": "x"}, {"lang": "x"}, {"download": "x"}])
+def test_an_unknown_choice_is_named(ask, fields):
+    assert "'x'" in ask("d6", **fields)["error"]["message"]
