@@ -3,33 +3,21 @@
 from __future__ import annotations
 
 import _thread
-import mmap
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import click
 
 from dicesql.core.errors import LimitError, printable
 from dicesql.core.limits import MEGABYTE, Limits
+from dicesql.engine.process import most_bytes, resident_bytes
 from dicesql.engine.session import Session
 
-_LIBRARIES = 110 * MEGABYTE  # DuckDB, Matplotlib and SymPy start up on the way, and are not charged to the roll
 # What a command may still take, once it is told to stop, before its process is ended.
 _SECONDS_TO_STOP = 1.5
 _BYTES_TO_STOP = 50 * MEGABYTE
-
-
-def _resident_bytes() -> int:
-    """The memory of this process: now on Linux, at its peak on macOS, and 0 elsewhere."""
-    if sys.platform == "darwin":
-        import resource
-
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    pages = Path("/proc/self/statm")
-    return int(pages.read_bytes().split()[1]) * mmap.PAGESIZE if pages.exists() else 0
 
 
 class _ProgressLine:
@@ -57,14 +45,14 @@ class _Watch:
         self.breach: LimitError | None = None
         self._owns_process = owns_process
         self._line = _ProgressLine()
-        self._most_bytes = _resident_bytes() + limits.memory * MEGABYTE + _LIBRARIES
+        self._most_bytes = most_bytes(limits)
         self._last_second = 0.0
 
     def _tick(self, seconds: float, activity: str | None) -> None:
         self._line.show(seconds, activity)
         if activity is None or not self._owns_process:
             return
-        budget, excess = self.session.budget, _resident_bytes() - self._most_bytes
+        budget, excess = self.session.budget, resident_bytes() - self._most_bytes
         if self.breach is None and (excess > 0 or seconds > budget.limits.seconds):
             self.breach = budget.out_of_memory() if excess > 0 else budget.out_of_time()
             self._last_second = seconds + _SECONDS_TO_STOP

@@ -1,20 +1,41 @@
-"""All that the sessions of one process share: the sealed databases, and the thread that watches the clock."""
+"""All that the sessions of one process share: its memory, the sealed databases, and the thread that watches the clock."""
 
 from __future__ import annotations
 
+import mmap
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import duckdb
 
+from dicesql.core.limits import MEGABYTE, Limits
+
+_LIBRARIES = 110 * MEGABYTE  # DuckDB, Matplotlib and SymPy start up on the way, and are not charged to the roll
 _TICK = 0.02  # seconds
 # Our queries have hundreds of columns and are planned already: the other passes would take up to half the time.
 _OPTIMIZERS = {"filter_pushdown", "join_order", "build_side_probe_side", "cte_inlining", "expression_rewriter"}
 _OPTIMIZERS |= {"unused_columns", "column_lifetime", "limit_pushdown"}
 _FOR_PLANS: dict[str, Any] = {"preserve_insertion_order": False, "max_expression_depth": 100_000}
+
+
+def resident_bytes() -> int:
+    """The memory of this process: now on Linux, at its peak on macOS, and 0 elsewhere."""
+    if sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    pages = Path("/proc/self/statm")
+    return int(pages.read_bytes().split()[1]) * mmap.PAGESIZE if pages.exists() else 0
+
+
+def most_bytes(limits: Limits) -> int:
+    """What `resident_bytes` may grow to, for work that starts now and has the process to itself."""
+    return resident_bytes() + limits.memory * MEGABYTE + _LIBRARIES
 
 
 def sealed_database(megabytes: int, for_plans: bool = True) -> duckdb.DuckDBPyConnection:

@@ -15,9 +15,9 @@ _PARTS = 200
 _KINDS: dict[type, str] = {Title: "title", Note: "note", Finding: "finding"}
 _FIELDS = {
     "-p": "a field under Parameters",
-    "--lang": "Language",
-    "--only": "Only these results",
-    "--given": "Given that",
+    "--lang": "the Language menu",
+    "--only": "“Only these results”, under More options",
+    "--given": "“Given that”, under More options",
 }
 _FLAG = re.compile(r"(?<!\S)(?:-p|--[a-z]+)\b")
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dicesql.database.output import rows_sheet
-from dicesql.database.querying import answer_sealed
 from dicesql.display import pages
 from dicesql.display.sheets import Note, Sheet, Title
 from dicesql.engine.session import Session
@@ -11,12 +9,9 @@ from dicesql.export.explaining import sql_of
 from dicesql.page.counting import Counted
 from dicesql.page.form import Form
 from dicesql.page.parts import ROWS, Part, View, code, line, parts_of
+from dicesql.page.queries import rows_of
 from dicesql.reports.rolls import examples, family, formulas
 from dicesql.results.grid import Grid
-from dicesql.solve.params_file import read_columns
-from dicesql.solve.request import request_for
-
-_DROPPED_TABLE = "settings"
 
 
 def formula(counted: Counted, form: Form) -> View:
@@ -47,10 +42,7 @@ def _first_only(grid: Grid) -> list[Part]:
 def query(form: Form, session: Session) -> View:
     if not (text := form.text("query")):
         return {"above": []}
-    upload, request = form.upload, request_for({"limits": session.limits})
-    tables = {_DROPPED_TABLE: read_columns(upload)} if upload and _DROPPED_TABLE in text.lower() else {}
-    relation, notes = answer_sealed(text, tables, request, ROWS + 1)
-    sheet = rows_sheet(relation, "table") if relation is not None else Sheet([], [])
+    sheet, notes = rows_of(text, form.upload, ROWS + 1, session)
     if len(sheet.rows) > ROWS:
         notes.append(f"These are the first {ROWS:,} rows. dicesql query prints them all.")
     return {"above": parts_of([*map(Note, notes), Sheet(sheet.headers, sheet.rows[:ROWS])])}

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import cached_property
 from numbers import Real
 from types import MappingProxyType
 from typing import TypeAlias
 
+from dicesql.core.caching import cached_property
 from dicesql.core.errors import shorten
 from dicesql.core.program import Param
 from dicesql.results.grid import Grid

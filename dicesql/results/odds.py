@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
-from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
+from dicesql.core.caching import cached_property
 from dicesql.core.errors import DiceError, shorten, unknown
 from dicesql.core.limits import Limits
 from dicesql.core.program import Param, Program
@@ -89,18 +89,9 @@ class Odds:
     def labels(self) -> tuple[str, ...]:
         return () if self.results[1:] else self.program.order.get(self.results[0], ())
 
-    @property
+    @cached_property
     def summaries(self) -> dict[str, Summary]:
-        """Of each result that is a number.
-
-        This can take long, and in Python 3.11 a `cached_property` would hold up every other thread's roll meanwhile.
-        """
-        known: dict[str, dict[str, Summary]] = vars(self)
-        if "_summaries" not in known:
-            known["_summaries"] = self._summarised()
-        return known["_summaries"]
-
-    def _summarised(self) -> dict[str, Summary]:
+        """Of each result that is a number."""
         if not self.results[1:]:
             return {self.results[0]: self._summary(0, self.outcomes)} if self.numeric else {}
         return {

@@ -32,8 +32,13 @@ class Reply(dict):
 
 
 @pytest.fixture
-def client():
-    return create_app(Limits(), Jobs()).test_client()
+def limits():
+    return Limits()
+
+
+@pytest.fixture
+def client(limits):
+    return create_app(limits, Jobs()).test_client()
 
 
 @pytest.fixture

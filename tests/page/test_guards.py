@@ -10,6 +10,8 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
+from dicesql import Limits
+
 FORM = [["source", "d6"]]
 MECHANIC = '[params]\nx = {}\n[rolls]\ny = "@x"\n[results]\nresult = "y"'
 
@@ -67,7 +69,7 @@ def test_no_roll_reads_a_file(ask, folder, source, fields):
 def test_no_query_reads_or_writes_a_file(ask, folder, query):
     before = sorted(folder.iterdir())
     reply = ask(view="query", query=query)
-    assert "error" in reply and "fault" not in reply["error"]["message"] and "4242" not in str(reply)
+    assert re.search("Permission Error|only reads|has been locked", reply["error"]["message"])
     assert sorted(folder.iterdir()) == before
 
 
@@ -76,6 +78,18 @@ def test_no_query_reaches_a_host(ask, query):
     with socket.create_server(("127.0.0.1", 0)) as host:
         assert "error" in ask(view="query", query=query.format(f"http://127.0.0.1:{host.getsockname()[1]}"))
         assert select.select([host], [], [], 0)[0] == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the memory of a process is not measured there")
+@pytest.mark.parametrize("limits", [Limits(memory=50)])
+def test_a_query_that_duckdb_cannot_stop_is_ended_at_the_limit(ask):
+    assert "needs more than 50 MB" in ask(view="query", query="SELECT len(range(20000000))")["error"]["message"]
+
+
+@pytest.mark.parametrize("limits", [Limits(seconds=1)])
+def test_a_query_is_ended_when_time_is_up(ask):
+    reply = ask(view="query", query="SELECT max(hash(range)) FROM range(1000000000000000)")
+    assert "no answer after 1 seconds" in reply["error"]["message"]
 
 
 def test_no_condition_reads_a_file(ask, folder):

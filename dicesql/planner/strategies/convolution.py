@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, TypeAlias
 
 from dicesql.core import tree as t
 from dicesql.core.building import combine, whole_constant
+from dicesql.core.caching import cached_property
 from dicesql.core.folds import UNION, Fold
 from dicesql.core.intervals import capped_sum
 from dicesql.core.names import Symbol

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 from dicesql.core import tree as t
 from dicesql.core.building import apply, combine, minus, whole_constant
+from dicesql.core.caching import cached_property
 from dicesql.core.intervals import INF, Range, times
 from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node

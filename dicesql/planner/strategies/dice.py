@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 
 from dicesql.core import tree as t
 from dicesql.core.building import whole_constant
+from dicesql.core.caching import cached_property
 from dicesql.core.intervals import number
 from dicesql.core.tree import Const, Var
 from dicesql.engine.steps import Caption

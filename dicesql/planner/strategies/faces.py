@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 from dicesql.core import tree as t
 from dicesql.core.building import whole_constant
+from dicesql.core.caching import cached_property
 from dicesql.core.folds import UNION
 from dicesql.core.intervals import INF, Env
 from dicesql.core.node import Node

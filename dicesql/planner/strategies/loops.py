@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 from dicesql.core import tree as t
 from dicesql.core.building import apply, combine, field_of, let_all, negated, whole_constant
+from dicesql.core.caching import cached_property
 from dicesql.core.errors import DiceError, LimitError
 from dicesql.core.folds import ADD, Fold, identity
 from dicesql.core.intervals import INF, Range, folded, hull, multisets, number, of_value

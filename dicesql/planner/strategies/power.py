@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 from dicesql.core import tree as t
 from dicesql.core.building import apply, whole_constant
+from dicesql.core.caching import cached_property
 from dicesql.core.folds import ADD
 from dicesql.core.intervals import number
 from dicesql.core.operators import Op

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 from dicesql.core import tree as t
 from dicesql.core.building import apply, combine, whole_constant
+from dicesql.core.caching import cached_property
 from dicesql.core.folds import STACK, Fold, identity
 from dicesql.core.intervals import capped_sum, folded, number
 from dicesql.core.names import Name, Symbol
