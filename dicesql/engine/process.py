@@ -1,4 +1,4 @@
-"""All that the sessions of one process share: its memory, the sealed databases, and the thread that watches the clock."""
+"""What the sessions of one process share: its memory, the sealed databases, and the thread that watches the clock."""
 
 from __future__ import annotations
 

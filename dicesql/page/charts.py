@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from dicesql.core.errors import printable
-from dicesql.display.charts.choice import at_least_chart, chart_for
+from dicesql.display.charts.choice import CHANCE, at_least_chart, chart_for
 from dicesql.display.charts.colours import COLOURS, SHADES, shades
 from dicesql.display.charts.data import SERIES, Bars, Chart, HeatMap, Lines, Stacks
 from dicesql.display.charts.points import Point
@@ -26,7 +26,10 @@ def _is_a_few_rolls_compared(grid: Grid) -> bool:
 
 
 def can_accumulate(grid: Grid, figures: Sequence[Figure]) -> bool:
-    return not figures and len(grid) <= SERIES and all(own.summary for own in grid) and not is_grid_of_numbers(grid)
+    """Whether the usual chart is of exact results. That of very lopsided rolls shows "at least" already."""
+    if figures or len(grid) > SERIES or is_grid_of_numbers(grid) or not all(own.summary for own in grid):
+        return False
+    return chart_for(grid).measure == CHANCE
 
 
 def chosen(grid: Grid, figures: Sequence[Figure], form: Form) -> Chart:

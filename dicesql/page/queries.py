@@ -39,7 +39,7 @@ def rows_of(sql: str, upload: Upload | None, most: int, session: Session) -> tup
         while not answers.poll(0.05):
             session.check_time()
         found: tuple[Sheet, list[str]] | DiceError = answers.recv()
-    except (EOFError, BrokenPipeError):
+    except (EOFError, OSError):
         process.join()
         session.check_time()
         found = (

@@ -12,6 +12,7 @@ from dicesql.page.jobs import Jobs
 from dicesql.page.routes import create_app
 from dicesql.page.server import create
 
+PATIENCE = 100_000  # milliseconds; ample on a busy machine
 # Without these, Chromium asks other hosts for updates as it starts.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-gpu"]
 
@@ -78,7 +79,7 @@ def browser():
         path = shutil.which("chromium") or shutil.which("chromium-browser") or playwright.chromium.executable_path
         if not Path(path).exists():
             pytest.skip("there is no Chromium on the PATH, and `playwright install chromium` has not been run")
-        api.expect.set_options(timeout=60_000)
+        api.expect.set_options(timeout=PATIENCE)
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
@@ -86,6 +87,7 @@ def browser():
 def visit(browser, served):
     """Open a tab. No tab may have a fault in its scripts, or ask any other host for anything."""
     context, faults = browser.new_context(), []
+    context.set_default_timeout(PATIENCE)
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("request", lambda own: own.url.startswith((served.address, "blob:", "data:")) or faults.append(own.url))
 

@@ -43,6 +43,11 @@ def test_a_chart_of_running_chances(ask, chart, values):
     assert ask("2d2", chart=chart)["answer"]["chart"]["series"][0]["values"] == values
 
 
+def test_a_chart_that_cannot_show_exact_results_does_not_offer_them(ask):
+    assert ask("2d6", "d12")["answer"]["cumulative"]
+    assert not ask("oath_defence", params={"dice": "2,16"})["answer"]["cumulative"]
+
+
 def test_a_point_beyond_the_listed_rows_is_only_bounded(ask):
     exactly, at_least, at_most = hover(ask("d2!", "d100", chart="at_least"))["result 99"]
     assert exactly.startswith("exactly: up to ") and at_least.startswith("at least: up to ")

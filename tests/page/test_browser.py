@@ -70,7 +70,8 @@ def test_an_error_is_marked_and_the_old_answer_fades(visit):
 
 
 def test_a_comparison_by_keyboard_alone(visit):
-    page = visit("?source=d2")
+    page = visit("?source=d2&view=odds")
+    expect(page.get_by_role("radio", name="Odds")).to_be_checked()
     for key in ["Tab", "Enter", "d", "4"]:
         page.keyboard.press(key)
     expect(first_row(page)).to_have_text(["d2", "d4", "12.50%", "25.00%", "62.50%"])

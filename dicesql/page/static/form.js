@@ -37,7 +37,7 @@ export function fillForm(state) {
   showParameters([...values.keys()].filter((name) => name.startsWith(PARAMETER)).map((name) => [name.slice(PARAMETER.length), ""]));
   for (const field of form.elements) {
     const value = values.get(field.name) ?? "";
-    if (isChoice(field)) field.checked = field.value === value;
+    if (isChoice(field)) field.checked = field.value === value || field.defaultChecked; // a later radio button takes over
     else if (field.name && field.name !== "source") field.value = value;
   }
   byId("more").open = ["only", "given", "title"].some((name) => values.get(name));
