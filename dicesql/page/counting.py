@@ -24,7 +24,8 @@ class Counted(NamedTuple):
 
     def fit(self, name: str, *args: Any, **kwargs: Any) -> Fit:
         """`dicesql.fit`, for the source of this name."""
-        return fit(next(own for own in self.sources if own.name == name), *args, **(dict(self.options) | kwargs))
+        options: dict[str, Any] = {**self.options, **kwargs}
+        return fit(next(own for own in self.sources if own.name == name), *args, **options)
 
 
 def sources_in(form: Form, limits: Limits) -> list[Source]:

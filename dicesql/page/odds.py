@@ -24,7 +24,7 @@ def odds(counted: Counted, form: Form) -> View:
     """The notes that end a page in the terminal stand above the chart, where they cannot be missed."""
     grid, style = counted.grid, form.style()
     figures = form.figures(current_budget().limits)
-    body, notes = _without_last_notes(_body(grid, figures, style))
+    body, notes = _body_and_notes(grid, figures, style)
     headline: Page = [body.pop()] if len(body) == 1 and isinstance(body[0], Finding) else []
     is_one_table = not grid.axes and not figures
     return {
@@ -39,16 +39,16 @@ def odds(counted: Counted, form: Form) -> View:
     }
 
 
-def _body(grid: Grid, figures: Sequence[Figure], style: Style) -> Page:
+def _body_and_notes(grid: Grid, figures: Sequence[Figure], style: Style) -> tuple[Page, Page]:
     if figures:
-        return sweep_pages.figures_body(grid, figures, style)
+        return _without_last_notes(sweep_pages.figures_body(grid, figures, style))
     if not grid.axes:
-        return pages.distribution_body(grid[0], style)
+        return _without_last_notes(pages.distribution_body(grid[0], style))
     tables, summary, contests, notes = sweep_pages.sweep_sections(grid, style)
     means = sweep_pages.figures_body(grid, [Figure("mean")], style) if charts.is_grid_of_numbers(grid) else []
     sections = {"Who beats whom": contests, "Statistics": summary, "The chance of each outcome": tables}
     titled = [part for title, parts in sections.items() if parts for part in (Title(title), *parts)]
-    return [*_without_last_notes(means)[0], *titled, *notes]
+    return [*_without_last_notes(means)[0], *titled], [*notes]
 
 
 def _without_last_notes(page: Page) -> tuple[Page, Page]:

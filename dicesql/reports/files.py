@@ -17,7 +17,7 @@ from dicesql.reports.document import Document
 FORMATS = ("markdown", "html")
 _MARK = "<!-- Made by dicesql report"
 _PAGE_MARK = f"{_MARK}; edits are lost when it runs again. -->\n"
-# A chart is judged by the data that it was drawn from, since each Matplotlib draws it a little differently.
+# A file with a chart is judged by the data that it was drawn from, since each Matplotlib draws it a little differently.
 # The second digest shows that the drawing is still the one that was written.
 _CHART_MARK = _MARK + "; data {data}; drawing {drawing} -->\n"
 

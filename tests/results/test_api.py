@@ -92,8 +92,9 @@ def test_bad_options(options):
         dicesql.run("d6", **options)
 
 
-def test_each_command_is_a_function(cli):
+def test_each_command_but_serve_is_a_function(cli):
     commands = [line.split()[0] for line in cli("--help").out.split("Commands:\n")[1].split("\n\n")[0].splitlines()]
+    commands.remove("serve")
     assert len(commands) == 13
     assert all(callable(getattr(dicesql, name)) for name in commands)
     assert dicesql.list()["advantage_lucky"] == "Advantage with Lucky"

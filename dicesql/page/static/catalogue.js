@@ -6,7 +6,13 @@ const dialog = byId("catalogue");
 const search = dialog.querySelector("input");
 
 function card({ name, title, about, text }, open) {
-  const button = element("button", { type: "button" }, element("strong", {}, title), element("small", {}, about), element("code", {}, name));
+  const button = element(
+    "button",
+    { type: "button" },
+    element("strong", {}, title),
+    element("small", {}, about),
+    element("code", {}, name),
+  );
   button.addEventListener("click", () => {
     dialog.close();
     open(text);
@@ -27,7 +33,8 @@ function showMatches() {
 
 // `open` is called with the text of the entry that is chosen.
 export function setUpCatalogue(groups, open) {
-  const section = ({ kind, entries }) => element("section", {}, element("h2", {}, kind), ...entries.map((entry) => card(entry, open)));
+  const section = ({ kind, entries }) =>
+    element("section", {}, element("h2", {}, kind), ...entries.map((entry) => card(entry, open)));
   byId("entries").append(...groups.map(section));
   search.addEventListener("input", showMatches);
   byId("browse").addEventListener("click", () => dialog.showModal());

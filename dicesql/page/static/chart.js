@@ -23,7 +23,15 @@ function themeColour(name) {
 }
 
 function axis(label, settings) {
-  const plain = { ticks: "", fixedrange: true, automargin: true, zeroline: false, showgrid: false, gridcolor: themeColour("--rule"), ticklabelstandoff: 4 };
+  const plain = {
+    ticks: "",
+    fixedrange: true,
+    automargin: true,
+    zeroline: false,
+    showgrid: false,
+    gridcolor: themeColour("--rule"),
+    ticklabelstandoff: 4,
+  };
   return { ...plain, title: { text: asText(label, 50), standoff: 8 }, ...settings };
 }
 
@@ -45,7 +53,8 @@ function wideScale({ label, places }) {
 function scaleAcross({ kind, across }) {
   const room = Math.max(4, Math.floor(holder.clientWidth / 30));
   const { places } = across;
-  if (kind === "stacks" || kind === "heat" || typeof places[0] === "string" || places.length < 2) return evenScale(across, room);
+  if (kind === "stacks" || kind === "heat" || typeof places[0] === "string" || places.length < 2)
+    return evenScale(across, room);
   if (across.logarithmic) return wideScale(across);
   const areFew = places.every(Number.isInteger) && places.at(-1) - places[0] < room && Math.abs(places.at(-1)) < 1000;
   return { positions: places, axis: axis(across.label, areFew ? { tickvals: places } : { exponentformat: "none" }) };
@@ -82,7 +91,12 @@ function heatMap({ series, colours, measure }) {
     xgap: series[0]?.values.length > 60 ? 0 : 1,
     ygap: series.length > 60 ? 0 : 1,
     colorscale: colours.map((colour, index) => [index / (colours.length - 1), colour]),
-    colorbar: { title: { text: asText(measure.label, 40), side: "right" }, tickformat: tickFormat(measure), thickness: 12, outlinewidth: 0 },
+    colorbar: {
+      title: { text: asText(measure.label, 40), side: "right" },
+      tickformat: tickFormat(measure),
+      thickness: 12,
+      outlinewidth: 0,
+    },
   };
 }
 
@@ -98,7 +112,11 @@ function traces(chart, positions) {
 
 function upright({ kind, down, measure }) {
   if (kind === "heat") return { ...evenScale(down, 16).axis, autorange: "reversed" };
-  return axis(measure.label, { showgrid: true, tickformat: tickFormat(measure), rangemode: measure.percent ? "tozero" : "normal" });
+  return axis(measure.label, {
+    showgrid: true,
+    tickformat: tickFormat(measure),
+    rangemode: measure.percent ? "tozero" : "normal",
+  });
 }
 
 function layout(chart, xaxis) {
@@ -116,7 +134,12 @@ function layout(chart, xaxis) {
     showlegend: chart.kind !== "heat" && (chart.kind === "stacks" || chart.series.length > 1),
     legend: { orientation: "h", traceorder: "normal", x: 0, y: 1.02, yanchor: "bottom" },
     hovermode: chart.kind === "bars" ? "x" : "closest",
-    hoverlabel: { align: "left", bgcolor: themeColour("--card"), bordercolor: themeColour("--faint"), font: { color: themeColour("--ink") } },
+    hoverlabel: {
+      align: "left",
+      bgcolor: themeColour("--card"),
+      bordercolor: themeColour("--faint"),
+      font: { color: themeColour("--ink") },
+    },
     dragmode: false,
   };
 }
@@ -124,7 +147,10 @@ function layout(chart, xaxis) {
 function draw() {
   if (!shown) return;
   const across = scaleAcross(shown);
-  Plotly.react(holder, traces(shown, across.positions), layout(shown, across.axis), { displayModeBar: false, showTips: false });
+  Plotly.react(holder, traces(shown, across.positions), layout(shown, across.axis), {
+    displayModeBar: false,
+    showTips: false,
+  });
 }
 
 function caption({ measure, across, down }) {

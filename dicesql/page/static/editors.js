@@ -7,7 +7,13 @@ const LONG = 60; // characters; more than this, or a second line, is set in smal
 export function addEditor(text) {
   const area = element("textarea", { name: "source", value: text, rows: 1, placeholder: "2d6 + 3" });
   const remove = element("button", { type: "button", ariaLabel: "Remove this roll" }, "×");
-  const editor = element("div", { className: "editor" }, element("div", { className: "copy", ariaHidden: "true" }), area, remove);
+  const editor = element(
+    "div",
+    { className: "editor" },
+    element("div", { className: "copy", ariaHidden: "true" }),
+    area,
+    remove,
+  );
   area.addEventListener("input", () => mark(area));
   remove.addEventListener("click", () => removeEditor(editor));
   byId("editors").append(editor);
@@ -44,7 +50,8 @@ export function mark(area, place) {
     const end = Math.max(place.end, place.start + 1);
     const marked = element("mark", {}, between(place.start, end));
     copy.replaceChildren(between(0, place.start), marked, between(end));
-    if (document.activeElement !== area) area.parentElement.scrollTop = marked.offsetTop - area.parentElement.clientHeight / 2;
+    if (document.activeElement !== area)
+      area.parentElement.scrollTop = marked.offsetTop - area.parentElement.clientHeight / 2;
   } else {
     copy.replaceChildren(between(0));
   }

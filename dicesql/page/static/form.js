@@ -34,10 +34,13 @@ export function fillForm(state) {
   showResults([]);
   setEditors(state.filter(([name]) => name === "source").map(([, text]) => text));
   for (const label of document.querySelectorAll("#parameter-fields > label")) label.remove();
-  showParameters([...values.keys()].filter((name) => name.startsWith(PARAMETER)).map((name) => [name.slice(PARAMETER.length), ""]));
+  showParameters(
+    [...values.keys()].filter((name) => name.startsWith(PARAMETER)).map((name) => [name.slice(PARAMETER.length), ""]),
+  );
   for (const field of form.elements) {
     const value = values.get(field.name) ?? "";
-    if (isChoice(field)) field.checked = field.value === value || field.defaultChecked; // a later radio button takes over
+    if (isChoice(field))
+      field.checked = field.value === value || field.defaultChecked; // a later radio button takes over
     else if (field.name && field.name !== "source") field.value = value;
   }
   byId("more").open = ["only", "given", "title"].some((name) => values.get(name));
@@ -54,7 +57,8 @@ function parameterField(name) {
 // Each is a name and its default. Fields are kept and not made again, since one of them may be in use.
 export function showParameters(parameters) {
   const shown = parameters.map(([name, usual]) => Object.assign(parameterField(name), { placeholder: usual }));
-  for (const field of document.querySelectorAll("#parameter-fields input")) field.parentElement.hidden = !shown.includes(field);
+  for (const field of document.querySelectorAll("#parameter-fields input"))
+    field.parentElement.hidden = !shown.includes(field);
   byId("parameters").hidden = !shown.length;
 }
 

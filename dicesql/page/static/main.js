@@ -10,7 +10,8 @@ import { menus } from "./server.js";
 import { setUpSettings } from "./settings.js";
 
 const FIRST_ROLL = "4d6kh3";
-const FIRST_QUERY = "SELECT ac, round(chance('d20+5 >= ' || ac) * expected('2d6+3'), 2) AS damage\nFROM range(10, 21, 2) AS targets(ac)";
+const FIRST_QUERY =
+  "SELECT ac, round(chance('d20+5 >= ' || ac) * expected('2d6+3'), 2) AS damage\nFROM range(10, 21, 2) AS targets(ac)";
 const TYPING_PAUSE = 120; // milliseconds from the last key to the question
 const NEW_THOUGHT = 2000; // milliseconds without a key, after which typing is a new step for the Back button
 const form = byId("form");

@@ -11,9 +11,14 @@ function title({ text }) {
 }
 
 function table({ headers, rows, sides }) {
-  const row = (tag, cells) => element("tr", {}, ...cells.map((cell, index) => element(tag, { className: sides[index] }, cell)));
+  const row = (tag, cells) =>
+    element("tr", {}, ...cells.map((cell, index) => element(tag, { className: sides[index] }, cell)));
   const body = element("tbody", {}, ...rows.map((cells) => row("td", cells)));
-  return element("div", { className: "table", tabIndex: 0 }, element("table", {}, element("thead", {}, row("th", headers)), body));
+  return element(
+    "div",
+    { className: "table", tabIndex: 0 },
+    element("table", {}, element("thead", {}, row("th", headers)), body),
+  );
 }
 
 function tiles({ tiles }) {
@@ -31,7 +36,11 @@ function code({ text }) {
 }
 
 function formula({ lines }) {
-  return element("div", {}, ...lines.map(([isFormula, text]) => paragraph({ kind: isFormula ? "mathematics" : "line", text })));
+  return element(
+    "div",
+    {},
+    ...lines.map(([isFormula, text]) => paragraph({ kind: isFormula ? "mathematics" : "line", text })),
+  );
 }
 
 const MAKERS = { title, table, tiles, code, formula, line: paragraph, note: paragraph, finding: paragraph };

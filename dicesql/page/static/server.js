@@ -14,10 +14,15 @@ async function refusal(response) {
 // Gives {text} or {error}.
 export async function textOf(file) {
   try {
-    const response = await fetch(`/internal/csv?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file });
+    const response = await fetch(`/internal/csv?${new URLSearchParams({ name: file.name })}`, {
+      method: "POST",
+      body: file,
+    });
     return await (response.ok ? response.json() : refusal(response));
   } catch {
-    return { error: { message: `${file.name} could not be sent`, hint: `it may be a folder, or too large; ${GONE.hint}` } };
+    return {
+      error: { message: `${file.name} could not be sent`, hint: `it may be a folder, or too large; ${GONE.hint}` },
+    };
   }
 }
 
@@ -33,7 +38,12 @@ async function* linesOf(response) {
 
 // The messages that answer a state. The last is an answer, a file or an error; none comes once `signal` is aborted.
 export async function* ask(state, signal) {
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(state), signal };
+  const request = {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(state),
+    signal,
+  };
   let last = { error: GONE };
   try {
     const response = await fetch("/internal/answer", request);
