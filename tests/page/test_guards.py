@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -150,7 +151,10 @@ def test_a_busy_port_is_named(cli):
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
 def test_the_command_serves_on_loopback_until_ctrl_c():
     command = [sys.executable, "-m", "dicesql", "serve", "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a job in the background inherits a deaf ear
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=hear
+    ) as server:
         try:
             address = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
             for path, sign in {"": b"<title>dicesql", "static/main.js": b"import", "plotly.js": b"plotly.js"}.items():
