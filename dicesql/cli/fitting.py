@@ -25,7 +25,9 @@ Examples:
   dicesql fit advantage_lucky
   dicesql fit 3d10 --format sql
   dicesql fit advantage_lucky --over sides=4..12
-  dicesql fit tunnels_trolls -p dice=2 --mean --over sides=2..10""",
+  dicesql fit "@{dice}d@sides" --over dice=1..4 --over sides=2..8
+  dicesql fit savage_wild --at-least --over sides=4..12
+  dicesql fit tunnels_trolls --mean --over dice=2..5 --over sides=2..8""",
 )
 @shared.source_argument()
 @click.option(
@@ -33,9 +35,11 @@ Examples:
     multiple=True,
     metavar="NAME=VALUES",
     callback=lambda ctx, param, items: shared.pairs_in(items, "--over sides=4..12"),
-    help="Keep this parameter as a variable, fitting some of its values and confirming on the rest.",
+    help="Keep this parameter as a variable, and confirm the formula on these values. Can be repeated.",
 )
-@click.option("--mean", is_flag=True, help="Fit the mean, in place of the counts. Goes with --over.")
+@click.option("--at-least", is_flag=True, help="Find the chance of n or more, in place of the counts.")
+@click.option("--mean", is_flag=True, help="Find the mean. Goes with --over.")
+@click.option("--variance", is_flag=True, help="Find the variance. Goes with --over.")
 @click.option(
     "--format",
     type=click.Choice(("text", "json", "latex", "sql", "python")),
@@ -44,15 +48,15 @@ Examples:
 )
 @shared.reading_options
 @shared.counting_options
-def fit_command(
-    source: str, params: dict[str, str], over: dict[str, str], mean: bool, format: str, **arguments: Any
-) -> int:
-    """Find the formula behind a roll's counts.
+def fit_command(source: str, params: dict[str, str], over: dict[str, str], format: str, **arguments: Any) -> int:
+    """Find the formula behind a roll's counts, and prove it if possible.
 
     In a formula, n is the outcome. The exit status is 1 if no formula is found.
     """
+    quantity = fitting.quantity_from(arguments["at_least"], arguments["mean"], arguments["variance"])
     with watched(arguments["limits"]):
-        name, fixed, finding = fitting.search_for_formula(source, params, over, mean, shared.options_from(arguments))
+        options = shared.options_from(arguments)
+        name, fixed, finding = fitting.search_for_formula(source, params, over, quantity, options)
     found = Fit(name, fixed, finding)
     if format in ("text", "json"):
         print(found if format == "text" else json.dumps(found.as_json()))

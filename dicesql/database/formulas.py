@@ -9,7 +9,7 @@ from dicesql.core.quoting import quote
 from dicesql.database.objects import Definition, macro_definition, table_definition
 from dicesql.database.tables import Column
 from dicesql.formulas.fits import Fit
-from dicesql.formulas.fitting import fit
+from dicesql.formulas.fitting import fit_to_counts
 from dicesql.results.odds import Odds
 
 _ABOUT = (
@@ -30,7 +30,7 @@ def _macro(name: str, found: Fit) -> Definition:
 
 
 def formula_definitions(distributions: Sequence[Odds]) -> list[Definition]:
-    fits = {own.source: fit(own.source) for own in distributions if own.numeric}
+    fits = {own.source: fit_to_counts(own) for own in distributions if own.numeric}
     fits = {name: found for name, found in fits.items() if found.status != "none"}
     macros = [_macro(name, found) for name, found in fits.items()]
     texts: dict[str, Sequence[str | None]] = {

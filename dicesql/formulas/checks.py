@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from dicesql.core.errors import printable, shorten
 from dicesql.core.program import Param
 from dicesql.core.values import Number
-from dicesql.formulas.fits import counted
+from dicesql.formulas.fits import Proof, counted
 from dicesql.results.numbers import exact_text
 from dicesql.results.outcomes import as_json
 
@@ -41,6 +41,7 @@ class Verdict(NamedTuple):
     settings: int
     endless: bool
     counterexample: Counterexample | None
+    proof: Proof = Proof()
 
     @property
     def holds(self) -> bool | None:
@@ -55,7 +56,10 @@ class Verdict(NamedTuple):
             extent = counted(self.tested, "setting" if self.quantity == "mean" else "outcome")
             extent += f" over {self.settings:,} settings" if self.settings > 1 and self.quantity != "mean" else ""
             extent += ", as far as the roll was listed" if self.endless else ""
-            return [f"holds: {shorten(self.about, 120) if self.about else claim} (tested at {extent})"]
+            lines = [f"holds: {shorten(self.about, 120) if self.about else claim} (tested at {extent})"]
+            if self.proof or self.proof.doubt:
+                lines.append(f"  {self.proof.sentence()}" if self.proof else f"  not proved: {self.proof.doubt}")
+            return lines
         outcome = ", ".join(f"{name} = {exact_text(value)}" for name, value in found.outcome.items())
         setting = ", ".join(f"{name}={value}" for name, value in found.params.items())
         place = " ".join(f"{word} {part}" for word, part in (("at", outcome), ("with", setting)) if part)
@@ -80,6 +84,16 @@ class Check:
         return self.counterexample is None
 
     @property
+    def proved(self) -> bool:
+        """Whether every claim that applies is proved, for all the values of a parameter that `proof` covers."""
+        return all(verdict.proof for verdict in self._verdicts if verdict.tested)
+
+    @property
+    def proof(self) -> str | None:
+        """The argument, in a line for each claim."""
+        return "\n".join(own.proof.sentence() for own in self._verdicts if own.tested) if self.proved else None
+
+    @property
     def tested(self) -> int:
         """The number of points at which a claim was compared with the counts."""
         return sum(verdict.tested for verdict in self._verdicts)
@@ -93,11 +107,14 @@ class Check:
         claims = [
             {name: getattr(verdict, name) for name in ("quantity", "formula", "where", "about", "tested")}
             | {"holds": verdict.holds, "counterexample": _counterexample_json(verdict.counterexample)}
+            | verdict.proof.as_json()
             for verdict in self._verdicts
         ]
         summary = {
             "holds": self.holds,
             "tested": self.tested,
+            "proved": self.proved,
+            "proof": self.proof,
             "counterexample": _counterexample_json(self.counterexample),
         }
         return {"source": self._source, **summary, "claims": claims}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from dicesql.formulas.evaluation import Evaluator, Undefined
 from dicesql.formulas.expressions import (
     OUTCOME,
     Expr,
+    Generating,
     N,
     Piece,
     added,
@@ -63,8 +65,15 @@ def fit_endless(listing: Listing, series: Series, tick: Callable[[], None]) -> F
             early_fitted, early_checked = evidence(segments)
             checked = early_checked + sum(map(bool, listing.terms[start - listing.low :])) - fitted
             last = listing.outcomes[-1]
-            return Finding("probability", "tested", pieces, None, early_fitted + fitted, checked, checked_to=last)
+            found = Finding("probability", "tested", pieces, None, early_fitted + fitted, checked, checked_to=last)
+            return replace(found, generating=_generating(series, listing.low))
     raise NoFormula("too many of the low outcomes follow no pattern")
+
+
+def _generating(series: Series, low: int) -> Generating:
+    x = name("x")
+    top = call("*", call("**", x, number(low)), written(series.top, x))
+    return Generating(x.value, call("/", top, written(series.bottom, x)))
 
 
 def _holds(pieces: Sequence[Piece], listing: Listing, names: Mapping[str, int], tick: Callable[[], None]) -> bool:
@@ -174,9 +183,15 @@ def fit_endless_family(
         if all(_holds(pieces, listings[value], {parameter: value}, tick) for value in values):
             sizes = [sum(sum(map(bool, listings[value].terms)) for value in own) for own in (fitted, checked)]
             return Finding(
-                "probability", "tested", pieces, None, sizes[0], sizes[1], Over(parameter, fitted[::-1], checked[::-1])
+                "probability",
+                "tested",
+                pieces,
+                None,
+                sizes[0],
+                sizes[1],
+                [Over(parameter, fitted[::-1], checked[::-1])],
             )
-    raise NoFormula(f"the formulas for each value of {parameter} do not join up into one; try them one at a time")
+    raise NoFormula(f"the formulas for each value of {parameter} do not join up into one")
 
 
 def _general(parameter: str, values: Sequence[int], alike: Sequence[Any]) -> Any:
@@ -187,7 +202,7 @@ def _general(parameter: str, values: Sequence[int], alike: Sequence[Any]) -> Any
         any(own is None or (own.op, len(own.args)) != (first.op, len(first.args)) for own in alike)
         or first.op == "name"
     ):
-        raise NoFormula(f"the formula has a different form for each value of {parameter}; try them one at a time")
+        raise NoFormula(f"the formula has a different form for each value of {parameter}")
     if first.op == "number":
         return written(interpolate(values, [own.value for own in alike]), name(parameter))
     return call(

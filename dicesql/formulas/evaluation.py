@@ -28,6 +28,7 @@ _PLAIN: dict[str, Callable[..., Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
     "not": operator.not_,
+    "holds": int,
     "abs": abs,
     "floor": math.floor,
     "ceil": math.ceil,

@@ -10,11 +10,15 @@ from dicesql.core.errors import Span
 
 OUTCOME = "n"
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+MOMENTS = ("mean", "variance")  # the quantities that do not depend on the outcome
 CHAIN = "chain"  # as in 2 <= n < 9; its `value` holds the comparisons
 
 
 class Expr(NamedTuple):
-    """`op` is "number" or "name", with a `value`; or else "add", "neg", an operator or a function, with `args`."""
+    """`op` is "number" or "name", with a `value`; or else "add", "neg", an operator or a function, with `args`.
+
+    "holds" is a condition where it stands for a number, 1 or 0.
+    """
 
     op: str
     args: tuple[Expr, ...] = ()
@@ -38,10 +42,21 @@ class Piece(NamedTuple):
     def recursive(self) -> bool:
         return any(part.op == "probability" for part in walk(self.formula))
 
-    def extent(self, write: Callable[[Expr], str], single: str, between: str, onward: str) -> str:
-        """The one of three templates that suits this piece, with {low} and {high} filled in."""
-        template = single if self.single else between if self.high else onward
+    @property
+    def everywhere(self) -> bool:
+        return self.low is None and self.high is None
+
+    def extent(self, write: Callable[[Expr], str], single: str, between: str, onward: str, up_to: str) -> str:
+        """The one of four templates that suits this piece, with {low} and {high} filled in."""
+        template = single if self.single else up_to if not self.low else between if self.high else onward
         return template.format(low=self.low and write(self.low), high=self.high and write(self.high))
+
+
+class Generating(NamedTuple):
+    """A generating function: its coefficient of `variable`^n is the ways, or the chance, to roll n."""
+
+    variable: str
+    formula: Expr
 
 
 def call(op: str, *args: Expr) -> Expr:

@@ -92,7 +92,7 @@ def _total(strands: Sequence[_Strand], values: Sequence[int]) -> Coefficients:
 def fit_family(parameter: str, settings: Mapping[int, Odds], tick: Callable[[], None]) -> Finding:
     """The settings with the most outcomes show the pieces most clearly, so they are fitted first."""
     values = sorted(settings, key=lambda value: (len(settings[value].ways), value), reverse=True)
-    reason = f"no piecewise polynomial in n and {parameter} fits; if these rolls are small, try more and larger values"
+    reason = f"no piecewise polynomial in n and {parameter} fits"
     fewest_misses = len(values)
 
     @cache
@@ -115,7 +115,9 @@ def fit_family(parameter: str, settings: Mapping[int, Odds], tick: Callable[[], 
                 over = Over(parameter, sorted(fitted), sorted(set(values) - set(fitted)))
                 sizes = [sum(len(settings[value].ways) for value in own) for own in (over.fitted, over.checked)]
                 pieces = [strand.piece(parameter) for strand in strands]
-                return Finding("ways", "exhaustive", pieces, written(total, name(parameter)), sizes[0], sizes[1], over)
+                return Finding(
+                    "ways", "exhaustive", pieces, written(total, name(parameter)), sizes[0], sizes[1], [over]
+                )
             if misses and len(misses) < min(fewest_misses, len(values) - count - CONFIRMATIONS + 1):
                 fewest_misses, held = len(misses), values_text([value for value in values if value not in misses])
                 reason = f"one formula holds for {parameter}={held}, but not for {values_text(misses)}"

@@ -9,14 +9,21 @@ from typing import Any, NamedTuple
 from dicesql.core.errors import DiceError, printable, shorten
 from dicesql.core.program import Param
 from dicesql.formulas import programs
-from dicesql.formulas.expressions import Expr, Piece
+from dicesql.formulas.expressions import MOMENTS, Expr, Generating, Piece
+from dicesql.formulas.latex import as_latex
 from dicesql.formulas.writing import one_line, piece_text, plain, readable
 
 NO_FORMULA = "no formula found"
+_HEADINGS = {"ways": "ways to roll n", "probability": "P(n), the chance to roll n"}
+_HEADINGS |= {"at_least": "the chance to roll n or more"}
 
 
 class NoFormula(Exception):
-    """The search failed, for the reason given."""
+    """The search failed, for the reason given. Any `advice` is known to work."""
+
+    def __init__(self, reason: str, advice: str = "") -> None:
+        super().__init__(reason)
+        self.advice = advice
 
 
 class Over(NamedTuple):
@@ -27,6 +34,30 @@ class Over(NamedTuple):
     checked: list[int]
 
 
+class Proof(NamedTuple):
+    """True if it has an `argument`, which covers the parameters that meet the `conditions`."""
+
+    argument: str = ""
+    conditions: tuple[Expr, ...] = ()
+    doubt: str = ""  # what stood in the way of one
+
+    def __bool__(self) -> bool:
+        return bool(self.argument)
+
+    @property
+    def scope(self) -> str:
+        *earlier, last = map(readable, self.conditions)
+        return f"{', '.join(earlier)} and {last}" if earlier else last
+
+    def sentence(self) -> str:
+        return f"proved{f' for {self.scope}' if self.conditions else ''}: {self.argument}"
+
+    def as_json(self) -> dict[str, Any]:
+        found = {"proved": bool(self), "proof": self.sentence() if self else None}
+        where = {"valid_for": " and ".join(map(plain, self.conditions))} if self.conditions else {}
+        return found | where | ({"doubt": self.doubt} if self.doubt else {})
+
+
 @dataclass(frozen=True)
 class Finding:
     quantity: str
@@ -35,31 +66,65 @@ class Finding:
     total: Expr | None = None
     fitted_on: int = 0
     checked_on: int = 0
-    over: Over | None = None
+    over: list[Over] = field(default_factory=list)
     checked_to: int | None = None  # the last outcome counted, of a roll without an end
     leading_term: Expr | None = None  # of a mean, as the parameter grows
     limit: Expr | None = None
+    derived: bool = False  # from the tree, and not fitted to the counts
+    proof: Proof = field(default_factory=Proof)
+    generating: Generating | None = None
+    alternative: Finding | None = None  # the derived formula, if it is proved and this one is not
     reason: str = ""  # why there is no formula
+    advice: str = ""
+
+    def formula_lines(self) -> list[str]:
+        text = one_line(self.pieces)
+        return [f"  {line}" for line in ([text] if len(text) <= 100 else map(piece_text, self.pieces))]
+
+    def remarks(self) -> list[str]:
+        lines = []
+        if self.generating:
+            lines.append(f"generating function: {readable(self.generating.formula)}")
+        if trend := self.limit or self.leading_term:
+            lines.append(f"{'limit' if self.limit else 'leading term'} as {self.over[0].name} grows: {readable(trend)}")
+        return lines
 
     def evidence(self) -> list[str]:
-        """How far the formula was confirmed, in words."""
-        over = self.over
-        if over:
-            fitted, checked = (f"{over.name}={values_text(values)}" for values in (over.fitted, over.checked))
-            noun = "mean" if self.quantity == "mean" else "outcome"
-            lines = [
-                f"fitted on {fitted} ({counted(self.fitted_on, noun)}), "
-                f"confirmed on {checked} ({counted(self.checked_on, noun)}); not proved for other values"
-            ]
-            trend = self.limit or self.leading_term
-            kind = "limit" if self.limit else "leading term"
-            return [f"{kind} as {over.name} grows: {readable(trend)}", *lines] if trend else lines
-        line = f"fitted on {counted(self.fitted_on, 'outcome')}, confirmed on {self.checked_on:,} more"
+        """How far the formula was confirmed, and whether it is proved, in words."""
+        line = self._derivation() if self.derived else self._fitting()
+        if not self.over and not self.derived and self.checked_to is None:
+            return [f"{line}; true at every outcome"]
+        if self.proof:
+            return [line, self.proof.sentence()]
+        unproved = "; not proved for other values" if self.over else ", not proved"
+        return [line + unproved + (f": {self.proof.doubt}" if self.proof.doubt else "")]
+
+    def _points(self, count: int) -> str:
+        return counted(count, self.quantity if self.quantity in MOMENTS else "outcome")
+
+    def _derivation(self) -> str:
+        grid, points = (
+            ", ".join(f"{own.name}={values_text(own.checked)}" for own in self.over),
+            self._points(self.checked_on),
+        )
+        scope = f" for {self.proof.scope}" if self.proof.conditions and not self.proof else ""
+        return f"derived{scope}, and confirmed on {f'{grid} ({points})' if grid else points}"
+
+    def _fitting(self) -> str:
+        for name, fitted, checked in self.over:
+            return (
+                f"fitted on {name}={values_text(fitted)} ({self._points(self.fitted_on)}), "
+                f"confirmed on {name}={values_text(checked)} ({self._points(self.checked_on)})"
+            )
+        line = f"fitted on {self._points(self.fitted_on)}, confirmed on {self.checked_on:,} more"
         if self.checked_to is not None:
-            return [f"{line}; tested as far as n = {self.checked_to}, not proved"]
+            return f"{line}; tested as far as n = {self.checked_to}"
         singles = sum(piece.single for piece in self.pieces)
-        line += f", with {counted(singles, 'exception')}" if singles else ""
-        return [f"{line}; true at every outcome"]
+        return line + (f", with {counted(singles, 'exception')}" if singles else "")
+
+    @property
+    def heading(self) -> str:
+        return _HEADINGS.get(self.quantity, self.quantity) + (f", out of {readable(self.total)}" if self.total else "")
 
 
 def values_text(values: list[int]) -> str:
@@ -90,7 +155,7 @@ class Fit:
 
     @property
     def quantity(self) -> str:
-        """What the formula gives: "ways", "probability" for a roll without an end, or "mean"."""
+        """What the formula gives: "ways", "probability", "at_least", "mean" or "variance"."""
         return self._finding.quantity
 
     @property
@@ -109,6 +174,16 @@ class Fit:
         return self._finding.checked_on
 
     @property
+    def proved(self) -> bool:
+        """Whether the formula is known to hold at every outcome, and for every value that `proof` covers."""
+        return bool(self._finding.proof)
+
+    @property
+    def proof(self) -> str | None:
+        """The argument, in a sentence."""
+        return self._finding.proof.sentence() if self.proved else None
+
+    @property
     def pieces(self) -> list[dict[str, Any]]:
         """As in the JSON: each has "from", "to" and "formula", and may have "when" or "recursive"."""
         return [
@@ -118,28 +193,27 @@ class Fit:
             for piece in self._finding.pieces
         ]
 
-    def _found(self) -> tuple[list[Piece], str, list[str]]:
+    def _found(self) -> programs.Formula:
         finding = self._finding
         if not finding.pieces:
-            raise DiceError(f"{NO_FORMULA} for {shorten(self._source)}: {finding.reason}")
-        return finding.pieces, finding.quantity, [finding.over.name] if finding.over else []
+            raise DiceError(f"{NO_FORMULA} for {shorten(self._source)}: {finding.reason}", hint=finding.advice)
+        conditions = finding.proof.conditions if finding.derived else ()
+        return programs.Formula(finding.pieces, finding.quantity, [own.name for own in finding.over], conditions)
 
     def as_text(self) -> str:
         """One line, such as "1 at n = 1; 44n − 63 for 2 ≤ n ≤ 20"."""
         return one_line(self._finding.pieces) or NO_FORMULA
 
     def as_latex(self) -> str:
-        from dicesql.formulas.latex import as_latex
-
         return as_latex(*self._found()[:2])
 
     def as_sql(self) -> str:
-        """A DuckDB expression over `n` and the `over` parameter. Ways are exact; a probability or mean is a DOUBLE."""
-        return programs.as_sql(*self._found())
+        """A DuckDB expression over `n` and the `over` parameters. Ways are exact; anything else is a DOUBLE."""
+        return programs.as_sql(self._found())
 
     def as_python(self) -> str:
         """The source of an exact function, named for the quantity."""
-        return programs.as_python(*self._found())
+        return programs.as_python(self._found())
 
     def as_json(self) -> dict[str, Any]:
         finding, over = self._finding, self._finding.over
@@ -152,12 +226,21 @@ class Fit:
             "status": self.status,
             "fitted_on": self.fitted_on,
             "checked_on": self.checked_on,
+            "derived": finding.derived,
+            **finding.proof.as_json(),
         }
+        if len(over) == 1:
+            found["over"] = {"name": over[0].name, "fitted": list(over[0].fitted), "checked": list(over[0].checked)}
         if over:
-            found["over"] = {"name": over.name, "fitted": list(over.fitted), "checked": list(over.checked)}
+            found["grid"] = {own.name: sorted([*own.fitted, *own.checked]) for own in over}
+        if finding.generating:
+            variable, formula = finding.generating
+            found["generating_function"] = {"variable": variable, "formula": plain(formula)}
+        if finding.alternative:
+            found["alternative"] = Fit(self._source, self._params, finding.alternative).as_json()
         if finding.leading_term:
             found |= {"leading_term": _plain(finding.leading_term), "limit": _plain(finding.limit)}
-        return found | ({"reason": finding.reason} if finding.reason else {})
+        return found | ({"reason": finding.reason, "advice": finding.advice} if finding.reason else {})
 
     def __repr__(self) -> str:
         return f"<Fit of {shorten(self._source)!r}: {shorten(self.as_text(), 100)}>"
@@ -167,11 +250,11 @@ class Fit:
         setting = ", ".join(f"{name}={value}" for name, value in self._params.items())
         title = shorten(self._source) + (f" ({setting})" if setting else "")
         if not finding.pieces:
-            return printable(f"{title}: {NO_FORMULA}\n{finding.reason}")
-        what = {"mean": "mean", "probability": "P(n), the chance to roll n", "ways": "ways to roll n"}[self.quantity]
-        what += f", out of {readable(finding.total)}" if finding.total else ""
-        lines = [self.as_text()] if len(self.as_text()) <= 100 else map(piece_text, finding.pieces)
-        return printable("\n".join([f"{title}: {what}", *[f"  {line}" for line in lines], *finding.evidence()]))
+            return printable(f"{title}: {NO_FORMULA}\n{finding.reason}\nhint: {finding.advice}")
+        lines = [f"{title}: {finding.heading}", *finding.formula_lines(), *finding.remarks(), *finding.evidence()]
+        if other := finding.alternative:
+            lines += [f"another formula for {other.heading}:", *other.formula_lines(), *other.evidence()]
+        return printable("\n".join(lines))
 
     def _repr_latex_(self) -> str | None:
         return f"$${self.as_latex()}$$" if self._finding.pieces else None

@@ -10,19 +10,20 @@ from typing import NamedTuple, Unpack
 from dicesql.core.errors import DiceError, shorten
 from dicesql.core.program import Param
 from dicesql.engine.session import Session
+from dicesql.formulas.answers import answer
 from dicesql.formulas.checks import Check
 from dicesql.formulas.claims import QUANTITIES, Claim, judge, read_claim, untested
-from dicesql.formulas.expressions import OUTCOME
+from dicesql.formulas.expressions import MOMENTS, OUTCOME
 from dicesql.formulas.fits import Finding, Fit, NoFormula
-from dicesql.formulas.search import Search
+from dicesql.formulas.proofs.claims import prove_claim
+from dicesql.formulas.search import Search, check_outcomes
 from dicesql.formulas.segments import CONFIRMATIONS
+from dicesql.formulas.subjects import Subject, count_all
 from dicesql.languages.sources import Source
 from dicesql.results.numbers import exact_text
 from dicesql.results.odds import Odds
 from dicesql.solve.grids import settings_for
 from dicesql.solve.request import Options, Params, Request, SourceName, request_for
-from dicesql.solve.running import solve
-from dicesql.solve.sweeping import naming, solve_all
 
 
 class _Trial(NamedTuple):
@@ -36,41 +37,57 @@ def fit(
     params: Params | None = None,
     *,
     over: Params | None = None,
+    at_least: bool = False,
     mean: bool = False,
+    variance: bool = False,
     **options: Unpack[Options],
 ) -> Fit:
-    """The simplest formula for a roll's counts, or with `mean` for its mean. If there is none, the status is "none".
+    """The simplest formula for a roll's counts, or for one of the other quantities. With none, the status is "none".
 
-    `over` names one parameter and its values, as in {"sides": "4..12"}, to keep as a variable in the formula.
+    `over` names parameters and their values, as in {"sides": "4..12"}, to keep as variables in the formula.
     """
-    return Fit(*search_for_formula(source, params, over, mean, options))
+    return Fit(*search_for_formula(source, params, over, quantity_from(at_least, mean, variance), options))
+
+
+def quantity_from(at_least: bool, mean: bool, variance: bool) -> str:
+    chosen = [name for name, wanted in (("at_least", at_least), ("mean", mean), ("variance", variance)) if wanted]
+    if chosen[1:]:
+        raise DiceError("a formula gives one quantity", hint="keep one of --at-least, --mean and --variance")
+    return chosen[0] if chosen else "ways"
 
 
 def search_for_formula(
-    source: SourceName, params: Params | None, over: Params | None, mean: bool, options: Options
+    source: SourceName, params: Params | None, over: Params | None, quantity: str, options: Options
 ) -> tuple[str, dict[str, Param], Finding]:
     """The source's name, its fixed parameters, and what was found."""
     request = _exact_request(options)
     found = _find(request, source, [*(params or {}), *(over or {})])
-    if mean and not over:
-        raise DiceError("a mean is one number unless a parameter varies", hint="add --over, as in --over sides=4..12")
+    if quantity in MOMENTS and not over:
+        message = f"a {quantity} is one number unless a parameter varies"
+        raise DiceError(message, hint="add --over, as in --over sides=4..12")
     with Session(request.limits) as session:
         if settings_for(params, None, [], request.limits)[0]:
             raise DiceError("fit takes one value for each parameter", hint="to vary one, use --over sides=4..12")
-        if over:
-            parameter, settings = _family(session, request, found, params or {}, over)
-        else:
-            parameter, settings = "", {0: solve(session, request.read(session, found, params), request)}
-        session.activity = "looking for a formula"
-        search = Search(session, request.settings, lambda roll, reach: solve(session, roll, request, reach))
-        endless = any(own.tail for own in settings.values())
+        subject = Subject(session, request, found, params or {}, _grid(request, found, params or {}, over or {}))
+        finding = answer(subject, quantity)
+    return (
+        found.name,
+        {name: own for name, own in subject.counts[0].params.items() if name not in subject.grid},
+        finding,
+    )
+
+
+def fit_to_counts(counted: Odds) -> Fit:
+    """Only what the counts of one catalogue mechanic show, which is quick and needs no sum to write."""
+    request = request_for({})
+    with Session(request.limits) as session:
+        subject = Subject(session, request, request.find(counted.source), {}, {})
+        check_outcomes(counted, whole=True)
         try:
-            over_values = search.mean_over if mean else search.counts_over
-            finding = over_values(parameter, settings) if over else search.counts(settings[0])
+            finding = Search(subject).counts(counted)
         except NoFormula as failure:
-            finding = Finding("mean" if mean else "probability" if endless else "ways", reason=str(failure))
-    fixed = {name: value for name, value in next(iter(settings.values())).params.items() if name != parameter}
-    return found.name, fixed, finding
+            finding = Finding("ways", reason=str(failure))
+    return Fit(counted.source, counted.params, finding)
 
 
 def check(
@@ -104,11 +121,16 @@ def check(
     with Session(request.limits) as session:
         counted: dict[str, list[Odds]] = {}
         for claim, grid, only in trials:
-            key = repr((grid, only))
+            key, own = repr((grid, only)), replace(request, only=(only,) if only else request.only)
             if key not in counted:
-                counted[key] = _count(session, replace(request, only=(only,) if only else request.only), found, grid)
+                counted[key] = count_all(session, own, found, grid)
             session.activity = "testing the claim"
-            verdicts.append(judge(claim, counted[key], session.check_time))
+            verdict = judge(claim, counted[key], session.check_time)
+            if verdict.holds:
+                verdict = verdict._replace(
+                    proof=prove_claim(Subject(session, own, found, grid, {}), claim, counted[key])
+                )
+            verdicts.append(verdict)
     excused = bool(params) and any(verdict.tested for verdict in verdicts)  # a claim may be about other settings
     for trial, verdict in zip(trials, verdicts, strict=True):
         if not verdict.tested and not excused:
@@ -132,15 +154,6 @@ def _find(request: Request, source: SourceName, names: list[str]) -> Source:
     return found
 
 
-def _count(session: Session, request: Request, source: Source, grid: Params) -> list[Odds]:
-    session.activity, jobs = "counting", []
-    for setting in settings_for(grid, None, [], request.limits)[1]:
-        session.check_time()
-        with naming(setting.name):
-            jobs.append((request.read(session, source, setting.params), setting.name))
-    return solve_all(session, jobs, request)
-
-
 def _filed_claims(source: Source, params: Params) -> list[_Trial]:
     """Each with its grid, where the caller's parameters replace the claim's own."""
     claims: list[_Trial] = []
@@ -159,19 +172,21 @@ def _filed_claims(source: Source, params: Params) -> list[_Trial]:
     return claims
 
 
-def _family(
-    session: Session, request: Request, source: Source, params: Params, over: Params
-) -> tuple[str, dict[int, Odds]]:
-    if not isinstance(over, Mapping) or len(over) != 1:
-        raise DiceError("a formula is fitted over one parameter", hint="fix the others with -p")
-    (name,) = over
-    if name.lower() in map(str.lower, params):
-        raise DiceError(f"'{shorten(name)}' is both fixed with -p and varied with --over")
-    listed = [setting.params[name] for setting in settings_for(over, None, [], request.limits)[1]]
-    values = sorted({value for value in listed if isinstance(value, int)})
-    if len(values) < len(set(listed)) or len(values) <= CONFIRMATIONS:
-        message = f"--over needs at least {CONFIRMATIONS + 1} values, all whole numbers"
-        raise DiceError(message, hint=f"as in --over {shorten(name)}=4..12")
-    distributions = _count(session, request, source, {**params, name: values})
-    spelling = next((own for own in distributions[0].params if own.lower() == name.lower()), name)
-    return name if name in distributions[0].params else spelling, dict(zip(values, distributions, strict=True))
+def _grid(request: Request, source: Source, params: Params, over: Params) -> dict[str, list[int]]:
+    """The values of each parameter that is to stay open, under the name that the roll gives it."""
+    if not isinstance(over, Mapping):
+        raise DiceError("over needs a parameter and its values", hint='as in over={"sides": "4..12"}')
+    grid, fewest = {}, CONFIRMATIONS + (len(over) == 1)
+    spellings = {name.lower(): name for name in (source.mechanic.params if source.mechanic else ())}
+    for name, given in over.items():
+        if name.lower() in map(str.lower, params):
+            raise DiceError(f"'{shorten(name)}' is both fixed with -p and varied with --over")
+        listed = [setting.params[name] for setting in settings_for({name: given}, None, [], request.limits)[1]]
+        values = sorted({value for value in listed if isinstance(value, int)})
+        if len(values) < len(set(listed)) or len(values) < fewest:
+            message = f"--over needs at least {fewest} values, all whole numbers"
+            raise DiceError(message, hint=f"as in --over {shorten(name)}=4..12")
+        if (spelling := spellings.get(name.lower(), name)) in grid:
+            raise DiceError(f"the parameter '{shorten(name)}' is given twice", hint="give it once")
+        grid[spelling] = values
+    return grid

@@ -1,63 +1,61 @@
-"""A fitted formula as LaTeX. SymPy prints it; it is handed a tree, and never any text to parse."""
+"""A formula as LaTeX."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
-import sympy
+from dicesql.formulas.expressions import Expr, Piece, call
+from dicesql.formulas.writing import ATOM, Writer, ends_in_a_sum
 
-from dicesql.formulas.expressions import Expr, Piece
-
-
-def _name(name: str) -> str:
-    return name if len(name) == 1 and name.isalpha() else r"\mathit{" + name.replace("_", r"\_") + "}"
+_SIGNS = {"%": r"\bmod", "==": "=", "!=": r"\neq", "<=": r"\le", ">=": r"\ge", "or": r"\text{ or }"}
+_SUBJECTS = {"ways": r"\mathrm{ways}(n)", "probability": "P(n)", "at_least": r"P(\text{at least } n)"}
 
 
-def _symbolic(expr: Expr) -> Any:
-    """Unevaluated, so that the terms stay as they were arranged."""
-    args = list(map(_symbolic, expr.args))
-    match expr.op:
-        case "number":
-            return sympy.Integer(expr.value)
-        case "name":
-            return sympy.Symbol(expr.value)
-        case "neg":
-            factors = sympy.Mul.make_args(args[0])
-            signed = (-factors[0], *factors[1:]) if factors[0].is_Number else (sympy.Integer(-1), *factors)
-            return sympy.Mul(*signed, evaluate=False)
-        case "add":
-            return sympy.Add(*args, evaluate=False)
-        case "*":
-            return sympy.Mul(*sympy.Mul.make_args(args[0]), *sympy.Mul.make_args(args[1]), evaluate=False)
-        case "**":
-            return sympy.Pow(*args, evaluate=False)
-        case "/" | "//":
-            below = sympy.Pow(args[1], -1, evaluate=False)
-            ratio = below if args[0] == 1 else sympy.Mul(args[0], below, evaluate=False)
-            return ratio if expr.op == "/" else sympy.floor(ratio, evaluate=False)
-        case "%":
-            return sympy.Mod(*args, evaluate=False)
-        case "==" | "!=":
-            return (sympy.Eq if expr.op == "==" else sympy.Ne)(*args, evaluate=False)
-    return sympy.Function("P")(*args)
+class _Latex(Writer):
+    def level(self, expr: Expr) -> int:
+        like = {"//": "name", "/": "**", "%": "neg", "sum": "*"}.get(expr.op)
+        return super().level(call(like) if like else expr)
 
+    def within(self, expr: Expr, level: int) -> str:
+        return self.write(expr) if self.level(expr) >= level else rf"\left({self.write(expr)}\right)"
 
-def _latex(expr: Expr) -> str:
-    if expr.op == "or":
-        return r" \text{ or } ".join(map(_latex, expr.args))
-    symbolic = _symbolic(expr)
-    names = {symbol: _name(symbol.name) for symbol in symbolic.free_symbols}
-    return str(sympy.latex(symbolic, order="none", symbol_names=names))
+    def write(self, expr: Expr) -> str:
+        match expr:
+            case Expr("name", value=name):
+                return name if len(name) == 1 and name.isalpha() else r"\mathit{" + name.replace("_", r"\_") + "}"
+            case Expr("*", (left, right)):
+                first, last = (
+                    self.within(left, ATOM if ends_in_a_sum(left) else self.level(expr)),
+                    self.within(right, self.level(expr)),
+                )
+                return rf"{first} \cdot {last}" if last[0].isdigit() else f"{first} {last}"
+            case Expr("/", (top, bottom)):
+                return rf"\frac{{{self.write(top)}}}{{{self.write(bottom)}}}"
+            case Expr("//", args):
+                return rf"\left\lfloor{{{self.write(call('/', *args))}}}\right\rfloor"
+            case Expr("**", (base, exponent)):
+                return f"{self.within(base, ATOM)}^{{{self.write(exponent)}}}"
+            case Expr("binomial", (top, chosen)):
+                return rf"\binom{{{self.write(top)}}}{{{self.write(chosen)}}}"
+            case Expr("sum", (term, index, low, high)):
+                limits = f"_{{{self.write(index)}={self.write(low)}}}^{{{self.write(high)}}}"
+                return rf"\sum{limits} {self.within(term, self.level(expr))}"
+            case Expr("holds", (test,)):
+                return rf"\left[{self.write(test)}\right]"
+            case Expr("min" | "max" | "probability", args):
+                function = "P" if expr.op == "probability" else f"\\{expr.op}"
+                return rf"{function}\left({', '.join(map(self.write, args))}\right)"
+            case Expr(op) if op in _SIGNS:
+                return self.infix(expr, f" {_SIGNS[op]} ")
+        return super().write(expr)
 
 
 def as_latex(pieces: Sequence[Piece], quantity: str) -> str:
-    rows = []
+    rows, write = [], _Latex().write
     for piece in pieces:
-        if piece.low is None:
-            return rf"\mathrm{{{quantity}}} = {_latex(piece.formula)}"
-        extent = piece.extent(_latex, "n = {low}", r"{low} \le n \le {high}", r"n \ge {low}")
-        rows.append(f"  {_latex(piece.formula)} & {extent}" + (rf",\ {_latex(piece.when)}" if piece.when else ""))
-    left = r"\mathrm{ways}(n)" if quantity == "ways" else "P(n)"
+        if piece.everywhere:
+            return rf"\mathrm{{{quantity}}} = {write(piece.formula)}"
+        extent = piece.extent(write, "n = {low}", r"{low} \le n \le {high}", r"n \ge {low}", r"n \le {high}")
+        rows.append(f"  {write(piece.formula)} & {extent}" + (rf",\ {write(piece.when)}" if piece.when else ""))
     body = " \\\\\n".join([*rows, r"  0 & \text{otherwise}"])
-    return f"{left} = \\begin{{cases}}\n{body}\n\\end{{cases}}"
+    return f"{_SUBJECTS[quantity]} = \\begin{{cases}}\n{body}\n\\end{{cases}}"

@@ -1,4 +1,4 @@
-"""A mean as a polynomial in a parameter, or a ratio of two, and where it heads as the parameter grows."""
+"""A mean or a variance as a polynomial in a parameter, or a ratio of two, and where it heads as the parameter grows."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from dicesql.formulas.segments import CONFIRMATIONS
 _DEGREES = 24  # of the top and the bottom together
 
 
-def fit_mean(parameter: str, means: Mapping[int, Fraction], tick: Callable[[], None]) -> Finding:
+def fit_moment(quantity: str, parameter: str, means: Mapping[int, Fraction], tick: Callable[[], None]) -> Finding:
     values = sorted(means)
     for degrees in range(min(len(values) - CONFIRMATIONS, _DEGREES + 1)):
         fitted, checked = values[: degrees + 1], values[degrees + 1 :]
@@ -33,12 +33,12 @@ def fit_mean(parameter: str, means: Mapping[int, Fraction], tick: Callable[[], N
                 lead = top[-1] / bottom[-1] if top else Fraction(0)
                 monomial = (*[Fraction(0)] * abs(growth), Fraction(1))
                 return Finding(
-                    "mean",
+                    quantity,
                     "tested",
                     [Piece(None, None, _factored(top, bottom, variable))],
                     fitted_on=len(fitted),
                     checked_on=len(checked),
-                    over=Over(parameter, fitted, checked),
+                    over=[Over(parameter, fitted, checked)],
                     leading_term=_factored(
                         tuple(c * lead for c in (monomial if growth > 0 else monomial[-1:])),
                         monomial if growth < 0 else monomial[-1:],
@@ -47,8 +47,8 @@ def fit_mean(parameter: str, means: Mapping[int, Fraction], tick: Callable[[], N
                     limit=None if growth > 0 else number(lead if growth == 0 else 0),
                 )
     raise NoFormula(
-        f"no polynomial in {parameter}, or ratio of two, fits these {len(values)} means "
-        f"with {CONFIRMATIONS} to spare; more values may find one"
+        f"no polynomial in {parameter}, or ratio of two, fits these {len(values)} {quantity}s "
+        f"with {CONFIRMATIONS} to spare"
     )
 
 

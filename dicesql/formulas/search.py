@@ -1,25 +1,25 @@
-"""Choose the kind of formula to look for."""
+"""Choose the kind of formula to fit to the counts."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
 from dicesql.core import tree as t
 from dicesql.core.errors import DiceError, shorten
-from dicesql.core.program import Program
-from dicesql.core.settings import Settings
-from dicesql.engine.session import Session
 from dicesql.formulas.claims import require_numbers
-from dicesql.formulas.expressions import number
+from dicesql.formulas.confirming import moment
+from dicesql.formulas.expressions import MOMENTS, number
 from dicesql.formulas.families import fit_family
 from dicesql.formulas.fits import Finding, NoFormula, counted
 from dicesql.formulas.segments import CONFIRMATIONS, evidence, find_segments
+from dicesql.formulas.subjects import Subject
 from dicesql.planner.dispatch import Planner
 from dicesql.results.odds import Odds, Side
 from dicesql.solve.planning import with_planner
 from dicesql.solve.recurrences import Recurrence, Recurrences
+from dicesql.solve.running import solve
 
 if TYPE_CHECKING:
     from dicesql.formulas.series import Listing
@@ -28,12 +28,24 @@ if TYPE_CHECKING:
 class Search:
     """SymPy is slow to import, so the searches that use it are imported only when they are called for."""
 
-    def __init__(self, session: Session, settings: Settings, deeper: Callable[[Program, int], Odds]) -> None:
-        self.deeper = deeper  # lists a roll as far as an outcome
-        self.session, self.settings, self.tick = session, settings, session.check_time
+    def __init__(self, subject: Subject) -> None:
+        self.subject, self.session, self.tick = subject, subject.session, subject.session.check_time
+
+    def fit(self, quantity: str) -> Finding:
+        """From the counts alone, in at most one parameter."""
+        grid, counts = self.subject.grid, self.subject.counts
+        if len(grid) > 1:
+            raise NoFormula("a formula is fitted over only one parameter")
+        for parameter, values in grid.items():
+            family = dict(zip(values, counts, strict=True))
+            if quantity not in MOMENTS:
+                return self.counts_over(parameter, family)
+            from dicesql.formulas.means import fit_moment
+
+            return fit_moment(quantity, parameter, {v: moment(own, quantity) for v, own in family.items()}, self.tick)
+        return self.counts(counts[0])
 
     def counts(self, distribution: Odds) -> Finding:
-        _check_outcomes(distribution, whole=True)
         if distribution.tail:
             return self._endless(distribution, self._listing(distribution))
         segments = find_segments(distribution.ways, tick=self.tick)
@@ -44,8 +56,6 @@ class Search:
         return Finding("ways", "exhaustive", pieces, number(distribution.total), *evidence(segments))
 
     def counts_over(self, parameter: str, family: Mapping[int, Odds]) -> Finding:
-        for own in family.values():
-            _check_outcomes(own, whole=True)
         if not any(own.tail for own in family.values()):
             return fit_family(parameter, family, self.tick)
         if not all(own.tail for own in family.values()):
@@ -55,24 +65,14 @@ class Search:
         listings = {value: self._listing(own) for value, own in family.items()}
         return fit_endless_family(parameter, listings, lambda v: self._endless(family[v], listings[v]), self.tick)
 
-    def mean_over(self, parameter: str, family: Mapping[int, Odds]) -> Finding:
-        from dicesql.formulas.means import fit_mean
-
-        for own in family.values():
-            _check_outcomes(own, whole=False)
-        means = {value: own.mean for value, own in family.items() if own.mean is not None}
-        if len(means) < len(family):
-            raise NoFormula("the mean of this roll is not known exactly")
-        return fit_mean(parameter, means, self.tick)
-
     def _listing(self, distribution: Odds) -> Listing:
         from dicesql.formulas.series import Listing
 
         if not distribution.exact:
             raise NoFormula("the chances of this roll are only known as lower bounds")
         if distribution.side != Side.ABOVE:
-            raise NoFormula("this roll has no lowest outcome; try its negative")
-        return Listing(distribution, partial(self.deeper, distribution.program))
+            raise NoFormula("this roll has no lowest outcome")
+        return Listing(distribution, partial(solve, self.session, distribution.program, self.subject.request))
 
     def _endless(self, distribution: Odds, listing: Listing) -> Finding:
         from dicesql.formulas.endless import fit_endless
@@ -86,11 +86,11 @@ class Search:
             numbers = [abs(node.value) for node in nodes if isinstance(node, t.Const) and isinstance(node.value, int)]
             return Recurrences(planner).of(tree), max(numbers, default=0)
 
-        structure, largest = with_planner(self.session, roll.tree, roll.functions, self.settings, study)
+        structure, largest = with_planner(self.session, roll.tree, roll.functions, self.subject.request.settings, study)
         return fit_endless(listing, find_series(listing, structure, largest, self.tick), self.tick)
 
 
-def _check_outcomes(distribution: Odds, whole: bool) -> None:
+def check_outcomes(distribution: Odds, whole: bool) -> None:
     require_numbers(distribution)
     source = shorten(distribution.source)
     if whole and any(outcome.denominator != 1 for outcome in distribution.ways):

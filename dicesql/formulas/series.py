@@ -51,8 +51,12 @@ class Listing:
 
 
 class Series(NamedTuple):
-    """In lowest terms. The recurrence `bottom` holds from the outcome `start` on."""
+    """The generating function from the lowest outcome up, in lowest terms.
 
+    The recurrence `bottom` holds from the outcome `start` on.
+    """
+
+    top: Coefficients
     bottom: Coefficients
     factors: Counter[Coefficients]  # of `bottom`, irreducible
     start: int
@@ -85,7 +89,8 @@ def find_series(listing: Listing, structure: Recurrence | None, largest: int, ti
                     top, reduced = quotient, reduced.quo(part)
                 else:
                     factors[coefficients_of(part)] += 1
-    return Series(coefficients_of(reduced * (1 / reduced.TC())), factors, listing.low + top.degree() + 1)
+    above, below = (coefficients_of(own * (1 / reduced.TC())) for own in (top, reduced))
+    return Series(above, below, factors, listing.low + top.degree() + 1)
 
 
 def _dense(sparse: dict[int, Fraction]) -> Coefficients:

@@ -1,4 +1,4 @@
-"""Write a fitted formula on one line: for a reader, or in the syntax of `check`, which is also Python's."""
+"""Write a formula on one line: for a reader, or in the syntax of `check`, which is also Python's."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from dicesql.results.numbers import digits
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 ATOM = 9
 _LEVELS = {"or": 1, **dict.fromkeys(COMPARISONS, 2), "add": 3, "neg": 4, "*": 5, "/": 5, "//": 5, "%": 5, "**": 6}
+_SIGNS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 
 
 class Writer:
@@ -39,6 +40,8 @@ class Writer:
                     for arg in expr.args[1:]
                 ]
                 return self.write(expr.args[0]) + "".join(rest)
+            case "holds":
+                return f"({self.write(expr.args[0])})"
             case "**":
                 return self.infix(expr, "**", ATOM)
             case "*" | "/" | "//":
@@ -56,7 +59,7 @@ class _ForReaders(Writer):
     minus = "−"
 
     def level(self, expr: Expr) -> int:
-        return ATOM if expr.op == "//" else super().level(expr)
+        return {"//": ATOM, "%": _LEVELS["neg"], "sum": _LEVELS["*"]}.get(expr.op) or super().level(expr)
 
     def write(self, expr: Expr) -> str:
         match expr:
@@ -67,18 +70,38 @@ class _ForReaders(Writer):
             case Expr("*", (left, right)):
                 first = right.args[0] if right.op == "**" else right
                 close = first.op == "add" or (first.op == "name" and len(first.value) == 1)
-                return self.infix(expr, "" if close and left.op in ("number", "add") else "·")
+                sign = "" if close and left.op in ("number", "add") else "·"
+                last = self.write(right) if right.op == "sum" else self.within(right, _LEVELS["**"])
+                return self.closed(left) + sign + last
+            case Expr("/", (top, bottom)):
+                return f"{self.closed(top)}/{self.within(bottom, _LEVELS['**'])}"
+            case Expr("sum", (term, index, low, high)):
+                return (
+                    f"Σ[{self.write(index)} = {self.write(low)}..{self.write(high)}] {self.within(term, _LEVELS['*'])}"
+                )
+            case Expr("binomial", (top, chosen)):
+                return f"C({self.write(top)}, {self.write(chosen)})"
+            case Expr("holds", (test,)):
+                return f"[{self.write(test)}]"
             case Expr("//"):
                 return f"⌊{self.infix(expr, '/')}⌋"
             case Expr("%"):
                 return self.infix(expr, " mod ")
-            case Expr("==" | "!="):
-                return self.infix(expr, " = " if expr.op == "==" else " ≠ ")
+            case Expr(op) if op in _SIGNS:
+                return self.infix(expr, f" {_SIGNS[op]} ")
             case Expr("or", tests):
                 return ", ".join([self.write(tests[0]), *[self.write(test.args[1]) for test in tests[1:]]])
             case Expr("probability", (outcome,)):
                 return f"P({self.write(outcome)})"
         return super().write(expr)
+
+    def closed(self, factor: Expr) -> str:
+        return f"({self.write(factor)})" if ends_in_a_sum(factor) else self.within(factor, _LEVELS["*"])
+
+
+def ends_in_a_sum(factor: Expr) -> bool:
+    """A Σ reaches to the end of its product, so nothing may follow it there."""
+    return factor.op == "sum" or (factor.op == "*" and factor.args[1].op == "sum")
 
 
 plain = Writer().write
@@ -87,9 +110,9 @@ readable = _ForReaders().write
 
 def piece_text(piece: Piece) -> str:
     formula = readable(piece.formula)
-    if piece.low is None:
+    if piece.everywhere:
         return formula
-    extent = piece.extent(readable, "at n = {low}", "for {low} ≤ n ≤ {high}", "for n ≥ {low}")
+    extent = piece.extent(readable, "at n = {low}", "for {low} ≤ n ≤ {high}", "for n ≥ {low}", "for n ≤ {high}")
     return f"{formula} {extent}" + (f" with {readable(piece.when)}" if piece.when else "")
 
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dicesql import catalogue
 from dicesql.core import tree as t
 from dicesql.core.errors import DiceError, LimitError, nearest, shorten, unknown
+from dicesql.core.intervals import Env
 from dicesql.core.limits import Limits
 from dicesql.core.program import Program, Question
 from dicesql.languages.files import read_text
@@ -61,9 +62,16 @@ class Source:
     def parameter_names(self) -> list[str]:
         return [parameter.name for parameter in self.parameters()]
 
-    def read(self, params: Mapping[str, object], limits: Limits, service: SqlService, question: Question) -> Program:
-        """As the user asked for it, with all the functions of the rolls that it calls."""
-        library = Library(partial(_read_callee, service), tuple(BY_ENDING), limits)
+    def read(
+        self,
+        params: Mapping[str, object],
+        limits: Limits,
+        service: SqlService,
+        question: Question,
+        env: Env | None = None,
+    ) -> Program:
+        """As the user asked for it, with the functions of the rolls that it calls. `params` may read `env`."""
+        library = Library(partial(_read_callee, service), tuple(BY_ENDING), limits, env=env or {})
         arguments = {
             str(name): _argument(str(name), value, library) for name, value in {**params, **self.parts}.items()
         }

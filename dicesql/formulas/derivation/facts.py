@@ -1,0 +1,152 @@
+"""What is known of the parameters and of the indices of sums, and the inequalities that follow from it."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import count
+
+import sympy
+
+from dicesql.formulas.derivation.terms import (
+    ONE,
+    ZERO,
+    Choose,
+    Holds,
+    IsZero,
+    Least,
+    Most,
+    Quotient,
+    Remainder,
+    Term,
+    flat,
+    is_infinite,
+    least,
+    most,
+)
+from dicesql.formulas.fits import NoFormula
+
+_DEPTH = 10  # bounds put in, one after another, for one inequality
+_STEPS = 12_000  # for one derivation: a few seconds. What takes more is too long to read.
+
+
+class Facts:
+    """Each fact is a term that is at least 0. The `conditions` are those on the parameters, and go with the formula."""
+
+    def __init__(self, grid: Sequence[Mapping[Term, int]], tick: Callable[[], None]) -> None:
+        self.conditions: list[Term] = []
+        self._grid, self._tick, self._steps = grid, tick, count()
+        self._indices: dict[Term, tuple[Term, ...]] = {}  # outermost first, each with the facts of its range
+        self._answers: dict[tuple[Term, int], bool] = {}
+
+    def step(self) -> None:
+        self._tick()
+        if next(self._steps) > _STEPS:
+            raise NoFormula("its formula is too long")
+
+    def inside(self, index: Term, low: Term, high: Term) -> Facts:
+        inner = copy.copy(self)
+        bounds = tuple(flat(own) for own in (index - low, high - index) if not is_infinite(own))
+        inner._indices, inner._answers = {**self._indices, index: bounds}, {}
+        return inner
+
+    def meets(self, term: Term) -> bool:
+        """Whether `term` >= 0 is a condition that the whole grid meets, or follows from what is known."""
+        term = flat(sympy.S(term))
+        values = (term.xreplace({name: sympy.S(own) for name, own in setting.items()}) for setting in self._grid)
+        return self.proves(term) or (bool(term.is_polynomial()) and all(own.is_Number and own >= 0 for own in values))
+
+    def assume(self, term: Term) -> bool:
+        """Make `term` >= 0 a condition, if the grid meets it. Says whether it can now be relied on."""
+        if not self.meets(term):
+            return False
+        if not self.proves(term):
+            self.conditions.append(flat(term).primitive()[1])
+        return True
+
+    def require(self, term: Term, what: str) -> None:
+        if not self.assume(term):
+            raise NoFormula(f"the rule for it needs {what}")
+
+    def independent_conditions(self) -> list[Term]:
+        """Without those that follow from the others."""
+        kept = list(self.conditions)
+        for condition in self.conditions:
+            others = Facts([], self._tick)
+            others.conditions = [own for own in kept if own != condition]
+            kept = others.conditions if others.proves(condition) else kept
+        return kept
+
+    def most(self, a: Term, b: Term) -> Term:
+        found = most(a, b)
+        return found if found != Most(a, b) else a if self.proves(a - b) else b if self.proves(b - a) else found
+
+    def least(self, a: Term, b: Term) -> Term:
+        found = least(a, b)
+        return found if found != Least(a, b) else b if self.proves(a - b) else a if self.proves(b - a) else found
+
+    def proves(self, term: Term) -> bool:
+        """True only if `term` >= 0 follows. False says nothing."""
+        key = sympy.S(term), len(self.conditions)
+        if key not in self._answers:
+            self._answers[key] = self._follows(key[0], tuple(self.conditions), _DEPTH)
+        return self._answers[key]
+
+    def _follows(self, term: Term, unused: tuple[Term, ...], depth: int) -> bool:
+        """Put a bound in place of one part, and go on until a number is left."""
+        term = flat(term)
+        if term.is_Number or is_infinite(term) or not depth:
+            return bool(term.is_Number and term is not sympy.nan and term >= 0)
+        self.step()
+        part = self._innermost(term)
+        slope = sympy.Add(*[own / part for own in term.as_ordered_terms() if part in sympy.Mul.make_args(own)])
+        rest = term - flat(slope * part)
+        for sign in (1, -1):
+            if not self._follows(sign * slope, unused, depth - 1):
+                continue
+            if part.func == (Least if sign > 0 else Most):
+                return all(self._follows(slope * own + rest, unused, depth - 1) for own in part.args)
+            return any(
+                self._follows(slope * bound + rest, tuple(own for own in unused if own != fact), depth - 1)
+                for bound, fact in self._bounds(part, sign, unused, depth - 1)
+            )
+        return False
+
+    def _innermost(self, term: Term) -> Term:
+        """Functions and powers go first, then indices from the inside out, then parameters."""
+        parts = {own for addend in sympy.Add.make_args(term) for own in sympy.Mul.make_args(addend)}
+        order = {index: place for place, index in enumerate(self._indices)}
+        return max(
+            (own for own in parts if not own.is_Number),
+            key=lambda own: (not own.is_Symbol, order.get(own, -1), sympy.default_sort_key(own)),
+        )
+
+    def _bounds(self, part: Term, sign: int, unused: tuple[Term, ...], depth: int) -> Iterator[tuple[Term, Term]]:
+        """Lower bounds for a `sign` of 1, and else upper bounds; each with the fact that it uses up, if any."""
+        if not part.is_Symbol:
+            yield from ((own, None) for own in _own_bounds(part, sign, lambda t: self._follows(t, unused, depth)))
+            return
+        for fact in self._indices.get(part, unused):
+            slope = fact.coeff(part)
+            if slope.is_Number and slope * sign > 0 and not (fact - slope * part).has(part):
+                yield part - fact / slope, fact
+
+
+def _own_bounds(part: Term, sign: int, follows: Callable[[Term], bool]) -> Iterator[Term]:
+    """The bounds that a function or a power has by its nature."""
+    if part.func in (Least, Most):
+        yield from part.args
+    elif part.func in (Holds, IsZero):
+        yield ZERO if sign > 0 else ONE
+    elif part.func == Remainder:
+        yield ZERO if sign > 0 else part.args[1] - 1
+    elif part.func == Quotient:
+        top, bottom = part.args
+        if bottom.is_Number:
+            yield (top - bottom + 1) / bottom if sign > 0 else top / bottom
+        if follows(top):
+            yield ZERO if sign > 0 else top
+    elif sign > 0 and part.func == Choose:
+        yield ZERO
+    elif sign > 0 and part.is_Pow and follows(part.base):
+        yield ONE if follows(part.base - 1) and follows(part.exp) else ZERO

@@ -1,0 +1,312 @@
+"""The law of a whole number that dice decide, as formulas in the parameters; and the laws that dice are made of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+import sympy
+
+from dicesql.formulas.derivation.expansions import (
+    REACH,
+    Expansion,
+    Strand,
+    coefficient,
+    product,
+    running_total,
+    sum_over,
+)
+from dicesql.formulas.derivation.facts import Facts
+from dicesql.formulas.derivation.terms import (
+    ENDLESS,
+    ONE,
+    ZERO,
+    Choose,
+    Holds,
+    IsZero,
+    Term,
+    flat,
+    is_infinite,
+    least,
+    most,
+    new_index,
+    summed,
+)
+from dicesql.formulas.fits import NoFormula
+
+_CONVOLUTIONS = 3
+
+
+class Law:
+    """Ways out of `total` for outcomes from `low` to `high`. Its formulas hold for every whole number, in range or not.
+
+    The ways add up to `mass`, which is less than `total` if this is one case of a roll. They may be fractions.
+    A subclass gives `ways` or `expansion`, and whatever else it has a better formula for.
+    """
+
+    def __init__(self, low: Term, high: Term, total: Term, mass: Term | None = None) -> None:
+        self.low = -ENDLESS if is_infinite(low) else flat(low)
+        self.high = ENDLESS if is_infinite(high) else flat(high)
+        self.total, self.mass = total, total if mass is None else mass
+
+    def ways(self, n: Term) -> Term:
+        return coefficient(self.expansion(ONE), n, self.lowest())
+
+    def at_least(self, n: Term) -> Term:
+        return self.mass - coefficient(running_total(self.expansion(ONE)), n - 1, self.lowest())
+
+    def expansion(self, times: Term) -> Expansion:
+        """Of the generating function to this power, which is that of the sum of so many rolls."""
+        if not (times.is_Number and times <= _CONVOLUTIONS):
+            raise NoFormula("no rule gives the sum of many such rolls")
+        last = self.lowest() + REACH if self.high == ENDLESS else self.high
+        outcomes = [new_index() for _ in range(times)]
+        return product(*[sum_over(n, self.lowest(), last, self.ways(n), n) for n in outcomes])
+
+    def generating(self, x: Term) -> Term:
+        """The sum of ways(n) x^n."""
+        raise NoFormula("it has no generating function in closed form")
+
+    def moment(self, power: int) -> Term:
+        """The sum of n^power times the chance of n, for a power of 1 or 2."""
+        if is_infinite(self.high - self.low):
+            raise NoFormula("no rule sums its endless series")
+        steps = summed(lambda n: flat(1 if power == 1 else 2 * n - 1) * self.at_least(n), self.low + 1, self.high)
+        return self.low**power * self.chance + steps / self.total
+
+    @property
+    def chance(self) -> Term:
+        return self.mass / self.total
+
+    def lowest(self) -> Term:
+        if self.low == -ENDLESS:
+            raise NoFormula("it has no lowest outcome")
+        return self.low
+
+    def shifted(self, offset: Term, weight: Term = ONE, total: Term | None = None) -> Law:
+        """`offset` higher, with `weight` times the ways, out of a new `total`."""
+        return Shifted(self, offset, weight, self.total if total is None else total)
+
+    def negated(self) -> Law:
+        return Negated(self)
+
+    def within(self, low: Term, high: Term, facts: Facts) -> Law:
+        """Only the outcomes from `low` to `high`, of which either may be infinite."""
+        return Restricted(self, low, high, facts)
+
+
+class Point(Law):
+    def __init__(self, value: Term, ways: Term = ONE, total: Term = ONE) -> None:
+        super().__init__(sympy.S(value), sympy.S(value), total, ways)
+
+    def ways(self, n: Term) -> Term:
+        return self.mass * IsZero(n - self.low)
+
+    def at_least(self, n: Term) -> Term:
+        return self.mass * Holds(self.low - n)
+
+    def expansion(self, times: Term) -> Expansion:
+        return [Strand(self.mass**times, self.low * times)]
+
+    def generating(self, x: Term) -> Term:
+        return self.mass * x**self.low
+
+    def moment(self, power: int) -> Term:
+        return self.low**power * self.chance
+
+    def shifted(self, offset: Term, weight: Term = ONE, total: Term | None = None) -> Law:
+        return Point(self.low + offset, self.mass * weight, self.total if total is None else total)
+
+    def negated(self) -> Law:
+        return Point(-self.low, self.mass, self.total)
+
+    def within(self, low: Term, high: Term, facts: Facts) -> Law:
+        gaps = [gap for gap in (self.low - low, high - self.low) if not is_infinite(gap) and not facts.proves(gap)]
+        inside = [ZERO if facts.proves(-gap - 1) else Holds(gap) for gap in gaps]
+        return Point(self.low, sympy.Mul(self.mass, *inside), self.total)
+
+
+class Uniform(Law):
+    """A run of `size` faces, perhaps none, with the same ways to each."""
+
+    def __init__(self, low: Term, size: Term, each: Term, total: Term) -> None:
+        super().__init__(low, low + size - 1, total, size * each)
+        self.size, self.each = size, each
+
+    def ways(self, n: Term) -> Term:
+        return self.each * Holds(n - self.low) * Holds(self.high - n)
+
+    def at_least(self, n: Term) -> Term:
+        return self.each * least(most(self.high + 1 - n, ZERO), self.size)
+
+    def expansion(self, times: Term) -> Expansion:
+        """Inclusion and exclusion, over the dice that pass their top face."""
+        over = new_index()
+        overruns = sum_over(over, ZERO, times, (-1) ** over * Choose(times, over), over * self.size)
+        return product([Strand(self.each**times, self.low * times, times)], overruns)
+
+    def generating(self, x: Term) -> Term:
+        if self.size.is_Number and self.size <= 3:
+            return sympy.Add(*[self.each * x ** (self.low + k) for k in range(self.size)])
+        return self.each * x**self.low * (1 - x**self.size) / (1 - x)
+
+    def moment(self, power: int) -> Term:
+        middle = (self.low + self.high) / 2
+        return self.chance * (middle if power == 1 else middle**2 + (self.size**2 - 1) / 12)
+
+    def shifted(self, offset: Term, weight: Term = ONE, total: Term | None = None) -> Law:
+        return Uniform(self.low + offset, self.size, self.each * weight, self.total if total is None else total)
+
+    def negated(self) -> Law:
+        return Uniform(-self.high, self.size, self.each, self.total)
+
+    def within(self, low: Term, high: Term, facts: Facts) -> Law:
+        first = facts.most(self.low, low)
+        return uniform(first, facts.most(facts.least(self.high, high) - first + 1, ZERO), self.each, self.total)
+
+
+def uniform(low: Term, size: Term, each: Term, total: Term) -> Law:
+    return Point(low, each, total) if size == 1 else Uniform(low, size, each, total)
+
+
+class Mixture(Law):
+    """Cases that exclude each other, all with one total."""
+
+    def __init__(self, parts: Sequence[Law]) -> None:
+        low, high = reduce(least, [own.low for own in parts]), reduce(most, [own.high for own in parts])
+        super().__init__(low, high, parts[0].total, sympy.Add(*[own.mass for own in parts]))
+        self.parts = parts
+
+    def ways(self, n: Term) -> Term:
+        return sympy.Add(*[own.ways(n) for own in self.parts])
+
+    def at_least(self, n: Term) -> Term:
+        return sympy.Add(*[own.at_least(n) for own in self.parts])
+
+    def expansion(self, times: Term) -> Expansion:
+        """The binomial theorem, over how many of the rolls fall in the first case."""
+        if times == 1:
+            return [strand for own in self.parts for strand in own.expansion(ONE)]
+        (first, *others), chosen = self.parts, new_index()
+        choices = sum_over(chosen, ZERO, times, Choose(times, chosen))
+        return product(choices, first.expansion(chosen), mixture(others).expansion(times - chosen))
+
+    def generating(self, x: Term) -> Term:
+        return sympy.Add(*[own.generating(x) for own in self.parts])
+
+    def moment(self, power: int) -> Term:
+        return sympy.Add(*[own.moment(power) for own in self.parts])
+
+    def shifted(self, offset: Term, weight: Term = ONE, total: Term | None = None) -> Law:
+        return Mixture([own.shifted(offset, weight, total) for own in self.parts])
+
+    def negated(self) -> Law:
+        return mixture([own.negated() for own in self.parts])
+
+    def within(self, low: Term, high: Term, facts: Facts) -> Law:
+        return mixture([own.within(low, high, facts) for own in self.parts])
+
+
+def parts_of(law: Law) -> Sequence[Law]:
+    return law.parts if isinstance(law, Mixture) else [law]
+
+
+def mixture(cases: Sequence[Law]) -> Law:
+    """Points go last, from the highest down, so that the innermost sum tends to step by 1."""
+    parts = [part for own in cases for part in parts_of(own) if part.mass != 0]
+    if not parts:
+        return Point(ZERO, ZERO, cases[0].total if cases else ONE)
+    total = common_total(own.total for own in parts)
+    parts = [own if own.total == total else own.shifted(ZERO, total / own.total, total) for own in parts]
+    points: dict[Term, Term] = {}
+    for own in parts:
+        if isinstance(own, Point):
+            points[own.low] = flat(points.get(own.low, ZERO) + own.mass)
+    parts = [own for own in parts if not isinstance(own, Point)]
+    parts += [Point(value, points[value], total) for value in sorted(points, key=sympy.default_sort_key, reverse=True)]
+    return Mixture(parts) if parts[1:] else parts[0]
+
+
+def common_total(totals: Iterable[Term]) -> Term:
+    scale, exponents = ONE, dict[Term, Term]()
+    for total in totals:
+        number, rest = total.as_coeff_Mul()
+        scale = sympy.lcm(scale, number)
+        for base, exponent in rest.as_powers_dict().items():
+            exponents[base] = most(exponents.get(base, exponent), exponent)
+    return sympy.Mul(scale, *[base**exponent for base, exponent in exponents.items()])
+
+
+class Shifted(Law):
+    def __init__(self, law: Law, offset: Term, weight: Term, total: Term) -> None:
+        super().__init__(law.low + offset, law.high + offset, total, law.mass * weight)
+        self.law, self.offset, self.weight = law, offset, weight
+
+    def ways(self, n: Term) -> Term:
+        return self.weight * self.law.ways(n - self.offset)
+
+    def at_least(self, n: Term) -> Term:
+        return self.weight * self.law.at_least(n - self.offset)
+
+    def expansion(self, times: Term) -> Expansion:
+        return product([Strand(self.weight**times, self.offset * times)], self.law.expansion(times))
+
+    def generating(self, x: Term) -> Term:
+        return self.weight * x**self.offset * self.law.generating(x)
+
+    def moment(self, power: int) -> Term:
+        own = moment_of_sum(self.law, Point(self.offset), power)
+        return own * (self.weight * self.law.total / self.total)
+
+    def negated(self) -> Law:
+        return self.law.negated().shifted(-self.offset, self.weight, self.total)
+
+
+def moment_of_sum(a: Law, b: Law, power: int) -> Term:
+    cross = 2 * a.moment(1) * b.moment(1) if power == 2 else ZERO
+    return a.moment(power) * b.chance + cross + a.chance * b.moment(power)
+
+
+class Negated(Law):
+    def __init__(self, law: Law) -> None:
+        super().__init__(-law.high, -law.low, law.total, law.mass)
+        self.law = law
+
+    def ways(self, n: Term) -> Term:
+        return self.law.ways(-n)
+
+    def at_least(self, n: Term) -> Term:
+        return self.mass - self.law.at_least(1 - n)
+
+    def generating(self, x: Term) -> Term:
+        return self.law.generating(1 / x)
+
+    def moment(self, power: int) -> Term:
+        return (-1) ** power * self.law.moment(power)
+
+    def negated(self) -> Law:
+        return self.law
+
+
+class Restricted(Law):
+    """`first` is at most 1 above `last`."""
+
+    def __init__(self, law: Law, first: Term, last: Term, facts: Facts) -> None:
+        self.law, self.first, self.last = law, first, last
+        self.above = ZERO if last == ENDLESS else law.at_least(last + 1)
+        mass = (law.mass if first == -ENDLESS else law.at_least(first)) - self.above
+        super().__init__(facts.most(law.low, first), facts.least(law.high, last), law.total, mass)
+
+    def ways(self, n: Term) -> Term:
+        gaps = [gap for gap in (n - self.first, self.last - n) if not is_infinite(gap)]
+        return sympy.Mul(self.law.ways(n), *map(Holds, gaps))
+
+    def at_least(self, n: Term) -> Term:
+        return self.law.at_least(least(most(n, self.first), self.last + 1)) - self.above
+
+    def moment(self, power: int) -> Term:
+        """What has no end is the whole, less the rest."""
+        if self.high != ENDLESS:
+            return super().moment(power)
+        below = summed(lambda n: n**power * self.law.ways(n), self.law.lowest(), self.first - 1)
+        return self.law.moment(power) - below / self.total

@@ -1,0 +1,85 @@
+"""The law of a roll that goes on, and adds up, until a round says stop: a geometric series."""
+
+from __future__ import annotations
+
+from dicesql.formulas.derivation.expansions import REACH, Expansion, product, sum_over
+from dicesql.formulas.derivation.facts import Facts
+from dicesql.formulas.derivation.laws import Law, Point
+from dicesql.formulas.derivation.terms import (
+    ENDLESS,
+    ONE,
+    ZERO,
+    Choose,
+    Holds,
+    IsZero,
+    Remainder,
+    Term,
+    most,
+    new_index,
+    quotient,
+)
+from dicesql.formulas.fits import NoFormula
+
+
+class Loop(Law):
+    """`go` and `stop` are the two cases of a round. The ways are chances, so the total is 1."""
+
+    def __init__(self, go: Law, stop: Law, facts: Facts) -> None:
+        super().__init__(stop.low if facts.assume(go.low) else -ENDLESS, ENDLESS, ONE)
+        self.go, self.stop, self.rises = go, stop, facts.proves(go.low - 1)
+
+    def expansion(self, times: Term) -> Expansion:
+        """The number of rounds that go on, over all the rolls, is negative binomial."""
+        if not self.rises:
+            raise NoFormula("a round that goes on may add nothing")
+        go, stop, rounds = self.go, self.stop, new_index()
+        orders = Choose(rounds + times - 1, rounds) + IsZero(times) * IsZero(rounds)
+        weight = orders * go.total**-rounds * stop.total**-times
+        extra = sum_over(rounds, ZERO, quotient(REACH, go.low), weight)
+        if isinstance(go, Point):  # with its sum innermost, the outcome may settle the number of rounds
+            return product(
+                *sorted([extra, stop.expansion(times)], key=lambda own: not own[0].poles), go.expansion(rounds)
+            )
+        return product(extra, go.expansion(rounds), stop.expansion(times))
+
+    def generating(self, x: Term) -> Term:
+        go, stop = self.go, self.stop
+        return stop.generating(x) * (go.total / stop.total) / (go.total - go.generating(x))
+
+    def moment(self, power: int) -> Term:
+        """The whole is one round, and if that goes on, the whole again."""
+        again = 2 * self.go.moment(1) * self.moment(1) if power == 2 else ZERO
+        return (self.go.moment(power) + self.stop.moment(power) + again) / self.stop.chance
+
+
+class Exploding(Loop):
+    """A loop that goes on at just one value, which is no less than the span of the values at which it stops.
+
+    Dividing the outcome by that value gives the number of explosions, and leaves the last round.
+    """
+
+    def _split(self, n: Term, origin: Term) -> tuple[Term, Term]:
+        """The chance of the explosions that lead to n, and what is left for the last round."""
+        step = self.go.low
+        return self.go.chance ** quotient(n - origin, step), origin + Remainder(n - origin, step)
+
+    def ways(self, n: Term) -> Term:
+        origin = self.stop.high - self.go.low + 1
+        explosions, last = self._split(most(n, origin), origin)
+        return Holds(n - origin) * explosions * self.stop.ways(last) / self.stop.total
+
+    def at_least(self, n: Term) -> Term:
+        explosions, last = self._split(most(n, self.low), self.low)
+        return explosions * (self.stop.at_least(last) + self.go.mass) / self.stop.total
+
+
+def until(stop: Law) -> Law:
+    """The last round alone."""
+    return stop.shifted(ZERO, ONE, stop.mass)
+
+
+def loop(go: Law, stop: Law, facts: Facts) -> Law:
+    if go.mass == 0 or go.low == go.high == 0:
+        return until(stop)
+    explodes = isinstance(go, Point) and go.total == stop.total and facts.proves(go.low - 1)
+    return (Exploding if explodes and facts.proves(go.low - 1 - stop.high + stop.low) else Loop)(go, stop, facts)

@@ -1,0 +1,298 @@
+"""The rule for each node of the tree: from the laws of its parts to its own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import groupby
+
+import sympy
+
+from dicesql.core import tree as t
+from dicesql.core.binding import substitute
+from dicesql.core.building import apply, minus
+from dicesql.core.folds import ADD, MAX, MIN, UNION, Fold
+from dicesql.core.names import Name, Symbol, fresh
+from dicesql.core.node import Node
+from dicesql.core.operators import COMPARISONS, MIRRORED, Op
+from dicesql.core.values import Record, Value
+from dicesql.formulas.derivation import cases
+from dicesql.formulas.derivation.facts import Facts
+from dicesql.formulas.derivation.laws import Law, Point, Uniform, mixture, uniform
+from dicesql.formulas.derivation.loops import loop, until
+from dicesql.formulas.derivation.ranks import Extreme, Kept, Rank
+from dicesql.formulas.derivation.sums import Divided, added, compound, multiple, repeated
+from dicesql.formulas.derivation.terms import (
+    ENDLESS,
+    ONE,
+    ZERO,
+    Holds,
+    IsZero,
+    Least,
+    Most,
+    Remainder,
+    Term,
+    linear_in,
+    new_index,
+    quotient,
+)
+from dicesql.formulas.derivation.tidying import tidy
+from dicesql.formulas.fits import NoFormula
+
+_NO_RULE = "no rule covers all of its parts"
+
+
+@dataclass(frozen=True)
+class Rules:
+    """`values` has a term for each variable in scope. Every law is of exactly one whole number."""
+
+    facts: Facts
+    values: Mapping[Name, Term]
+    in_pool: bool = False
+
+    def law(self, node: Node) -> Law:
+        self.facts.step()
+        if not node.random:
+            return Point(self.term(node))
+        match node:
+            case t.Die(sides) if not sides.random:
+                size = self.term(sides)
+                self.facts.require(size - 1, "dice with at least one side")
+                return uniform(ONE, size, ONE, size)
+            case t.Faces(faces, False):
+                return _listed(faces)
+            case t.Apply(Op.FIELD, (t.Faces(faces, False), t.Const(int(place)))):
+                return _listed((face.items[place], ways) for face, ways in faces if isinstance(face, Record))
+            case t.Apply(op, args):
+                return self._operation(op, args)
+            case t.Let(name, value, body) if not value.random:
+                return self.law(substitute(body, {name: value}))
+            case t.Let(name, value, body):
+                return mixture([self._given(name, *case) for case in self._cases(name, value, body)])
+            case t.If(test, then, otherwise):
+                return self._branch(test, then, otherwise)
+            case t.Many(t.Many(count, each, Fold(Op.ADD, cap=None)), die, Fold(Op.ADD, cap=None)):
+                return self.law(t.Many(count, t.Many(each, die, ADD), ADD))  # what each earlier die brings about
+            case t.Die() | t.Many() | t.Keep() if node.children[0].random:
+                name = fresh(Symbol("size"), node.free)
+                return self._given(name, self.law(node.children[0]), node.with_child(0, t.Var(name)))
+            case t.Many(count, die, fold) if fold in (ADD, MAX, MIN):
+                return self._pool(self._count(count), self._die(die), fold)
+            case t.Keep(count, die, start, stop, t.Var(t.FACE), fold):
+                return self._kept(self._count(count), self._die(die), start, stop, fold)
+            case t.Until(one_round):
+                return until(self._round(one_round)[1])
+            case t.Loop(one_round, fold) if fold == ADD:
+                return loop(*self._round(one_round), self.facts)
+        raise NoFormula(_NO_RULE)
+
+    def term(self, node: Node) -> Term:
+        """The value of a node that rolls nothing."""
+        self.facts.step()
+        match node:
+            case t.Const(int(value)):
+                return sympy.Integer(value)
+            case t.Var(name) if name in self.values:
+                return self.values[name]
+            case t.Let(name, value, body):
+                return self._with(name, self.term(value)).term(body)
+            case t.If(test, then, otherwise):
+                fails = tidy(IsZero(self.term(test)), self.facts)
+                branches = ((1 - fails, then), (fails, otherwise))
+                return sympy.Add(*[weight * self.term(own) for weight, own in branches if weight != 0])
+            case t.Apply(Op.AT_LEAST, (value, bound, _)):
+                self.facts.assume(self.term(value) - self.term(bound))  # where it fails, there is no roll
+                return self.term(value)
+            case t.Apply(Op.FLOOR, (t.Apply(Op.DIV, args),)):
+                return self.term(t.Apply(Op.FLOORDIV, args))
+            case t.Apply(op, args):
+                return tidy(self._arithmetic(op, [self.term(arg) for arg in args]), self.facts)
+        raise NoFormula(_NO_RULE)
+
+    def _arithmetic(self, op: Op, args: list[Term]) -> Term:
+        first, last = args[0], args[-1]
+        if op in COMPARISONS:
+            return sympy.Add(*[_between(first - last, low, high) for low, high, holds in _stretches(op, ZERO) if holds])
+        match op:
+            case Op.ADD | Op.SUM | Op.NUMBER | Op.COLLECTION:
+                return sympy.Add(*args)
+            case Op.MUL:
+                return first * last
+            case Op.NEG:
+                return -first
+            case Op.ABS:
+                return Most(first, -first)
+            case Op.MAX | Op.MIN:
+                return reduce(Most if op is Op.MAX else Least, args)
+            case Op.FLOORDIV | Op.QUOTIENT | Op.MOD | Op.REMAINDER:
+                self.facts.require(last - 1, "a divisor above 0")
+                return quotient(first, last) if op in (Op.FLOORDIV, Op.QUOTIENT) else Remainder(first, last)
+        raise NoFormula(_NO_RULE)
+
+    def _with(self, name: Name, value: Term, facts: Facts | None = None) -> Rules:
+        return replace(self, values={**self.values, name: value}, facts=facts or self.facts)
+
+    def _operation(self, op: Op, args: tuple[Node, ...]) -> Law:
+        rolled, fixed = [arg for arg in args if arg.random], [arg for arg in args if not arg.random]
+        match op, args:
+            case (Op.NUMBER | Op.COLLECTION | Op.AT_LEAST, _) | (Op.SUM | Op.MAX | Op.MIN, (_,)):
+                return self.law(args[0])
+            case Op.ADD, _:
+                return reduce(added, map(self.law, args))
+            case Op.NEG, _:
+                return self.law(args[0]).negated()
+            case Op.MUL, _ if fixed:
+                return multiple(self.law(rolled[0]), self.term(fixed[0]), self.facts)
+            case Op.FLOOR, (t.Apply(Op.DIV, operands),):
+                return self._operation(Op.FLOORDIV, operands)
+            case Op.FLOORDIV | Op.QUOTIENT, (top, bottom) if not bottom.random:
+                self.facts.require(self.term(bottom) - 1, "a divisor above 0")
+                return Divided(self.law(top), self.term(bottom))
+            case Op.MAX | Op.MIN, _ if rolled[1:] or fixed[1:]:
+                return Extreme(list(map(self.law, args)), op is Op.MAX, self.facts)
+            case _, (a, b) if op in COMPARISONS and not fixed:
+                return self._operation(op, (minus(a, b), t.ZERO))
+        if op not in (*COMPARISONS, Op.MAX, Op.MIN, Op.ABS):
+            raise NoFormula(_NO_RULE)
+        name = fresh(Symbol("rolled"), *[arg.free for arg in args])
+        return self.law(t.Let(name, rolled[0], apply(op, *[t.Var(name) if arg.random else arg for arg in args])))
+
+    def _branch(self, test: Node, then: Node, otherwise: Node) -> Law:
+        tested = self.law(test)
+        fails = tidy(tested.ways(ZERO), self.facts)
+        branches = ((tidy(tested.mass, self.facts) - fails, then), (fails, otherwise))
+        return mixture([added(Point(ZERO, ways, tested.total), self.law(own)) for ways, own in branches if ways != 0])
+
+    def _count(self, node: Node) -> Term:
+        """A formula is simpler if it need not cover a pool of no dice."""
+        count = self.term(node)
+        if not self.facts.assume(count - 1):
+            self.facts.require(count, "a number of dice that is not negative")
+        return count
+
+    def _die(self, node: Node) -> Law:
+        return replace(self, in_pool=True).law(node)
+
+    def _pool(self, count: Term, die: Law, fold: Fold) -> Law:
+        if fold == ADD:
+            return repeated(count, die)
+        self.facts.require(count - 1, "at least one die")
+        return Rank(count, die, ONE if fold == MAX else count)
+
+    def _kept(self, count: Term, die: Law, start: Node, stop: Node, fold: Fold) -> Law:
+        ends = [self.term(start), self.term(stop)]
+        for clipped in sympy.ordered(sympy.Tuple(*ends).atoms(Most, Least)):  # take it that there are enough dice
+            a, b = (tidy(arg, self.facts) for arg in clipped.args)
+            if clipped.func == Most and ZERO in (a, b):
+                self.facts.assume(a + b)
+            elif clipped.func == Least and count in (a, b):
+                self.facts.assume(2 * count - a - b)
+        first, last = (tidy(end, self.facts) for end in ends)
+        for gap in (first, last - first, count - last):
+            self.facts.require(gap, "no more dice kept or dropped than are rolled")
+        if last - first == 1 and fold in (ADD, MAX, MIN, UNION):
+            return Rank(count, die, count - first)
+        if fold != ADD:
+            raise NoFormula(_NO_RULE)
+        return repeated(count, die) if last - first == count else Kept(count, die, first, last, self.facts)
+
+    def _round(self, node: Node) -> tuple[Law, Law]:
+        """The case of a loop's round that goes on, and the case that stops."""
+        if not isinstance(node, t.Let):
+            raise NoFormula(_NO_RULE)
+        if not node.value.random:
+            return self._round(substitute(node.body, {node.name: node.value}))
+        found: tuple[list[Law], list[Law]] = [], []
+        for law, body in self._cases(node.name, node.value, node.body):
+            match body:
+                case t.Apply(Op.RECORD, (t.Const(int(last)), value)):
+                    found[bool(last)].append(self._given(node.name, law, value))
+                case _:
+                    raise NoFormula(_NO_RULE)
+        go, stop = mixture(found[0]), mixture(found[1])
+        self.facts.assume(stop.mass - 1)
+        return go, stop
+
+    def _cases(self, name: Name, value: Node, body: Node) -> list[tuple[Law, Node]]:
+        """The parts of a roll's law that `body` tells apart, each with what is left of `body`."""
+        if isinstance(value, t.Many) and value.fold == UNION:
+            return self._matching(name, value, body)
+        return list(self._split(name, self.law(value), cases.as_tests(body, name)))
+
+    def _split(self, name: Name, law: Law, body: Node) -> Iterator[tuple[Law, Node]]:
+        rolled = new_index()
+        for test in cases.tests_of(body, name):
+            line = linear_in(self._with(name, rolled).term(minus(*test.args)), rolled)
+            if line and line[0] in (1, -1):
+                break
+        else:
+            yield law, body
+            return
+        stretches = _stretches(test.op if line[0] == 1 else MIRRORED[test.op], -line[1] * line[0])
+        if self.in_pool and isinstance(law, Uniform):  # take it that a target is among the faces
+            for cut, _, _ in stretches[1:]:
+                if self.facts.meets(cut - law.low) and self.facts.meets(law.high + 1 - cut):
+                    self.facts.assume(cut - law.low)
+                    self.facts.assume(law.high + 1 - cut)
+        for low, high, truth in stretches:
+            part = law.within(low, high, self.facts)
+            if part.mass != 0:
+                yield from self._split(name, part, cases.settled(body, test, truth))
+
+    def _matching(self, name: Name, pool: t.Many, body: Node) -> list[tuple[Law, Node]]:
+        """A pool of fair dice, read only for its sum and for whether they all match. `name` becomes the sum."""
+        count, die = self._count(pool.count) if not pool.count.random else None, self.law(pool.body)
+        for test in cases.tests_of(body, name):
+            truth = cases.truth_if_all_match(test, name)
+            if truth is not None and count is not None and isinstance(die, Uniform):
+                break
+        else:
+            raise NoFormula(_NO_RULE)
+        bodies = [cases.settled(body, test, own) for own in (truth, not truth)]
+        for reader in (node for own in bodies for node in (apply(Op.NEG, own), *t.walk(own))):
+            if t.Var(name) in reader.children and reader != apply(Op.SUM, t.Var(name)):
+                raise NoFormula(_NO_RULE)
+        self.facts.require(count - 1, "at least one die")
+        for size in (count, die.size):  # or else they always match
+            self.facts.assume(size - 2)
+        matched = multiple(Uniform(die.low, die.size, die.each**count, die.total**count), count, self.facts)
+        others = mixture([repeated(count, die), matched.shifted(ZERO, -ONE)])
+        return [(matched, bodies[0]), (others, bodies[1])]
+
+    def _given(self, name: Name, law: Law, body: Node) -> Law:
+        """The law of `body`, in which `name` has this law."""
+        rolled, parts = new_index(), cases.addends(body)
+        reading = [own for own in parts if name in own.free]
+        if not any(own.random for own in reading) and not isinstance(law, Point):
+            line = linear_in(sympy.Add(*map(self._with(name, rolled).term, reading)), rolled)
+            if line:
+                others = [self.law(own) for own in parts if name not in own.free]
+                return reduce(added, others, multiple(law, line[0], self.facts).shifted(line[1]))
+        return compound(law, lambda value, facts: self._with(name, value, facts).law(body), self.facts)
+
+
+def _stretches(op: Op, bar: Term) -> list[tuple[Term, Term, bool]]:
+    """The stretches of whole numbers that a comparison with `bar` tells apart, with what it gives in each."""
+    if op in (Op.EQ, Op.NE):
+        return [(-ENDLESS, bar - 1, op is Op.NE), (bar, bar, op is Op.EQ), (bar + 1, ENDLESS, op is Op.NE)]
+    cut, below = bar + int(op in (Op.LE, Op.GT)), op in (Op.LT, Op.LE)
+    return [(-ENDLESS, cut - 1, below), (cut, ENDLESS, not below)]
+
+
+def _between(value: Term, low: Term, high: Term) -> Term:
+    return IsZero(value - low) if low == high else Holds(high - value) if low == -ENDLESS else Holds(value - low)
+
+
+def _listed(faces: Iterable[tuple[Value, int]]) -> Law:
+    """Three or more faces in a row, with the same ways, make a run."""
+    ways: dict[int, int] = {}
+    for face, own in faces:
+        if not isinstance(face, int):
+            raise NoFormula(_NO_RULE)
+        ways[face] = ways.get(face, 0) + own
+    total, parts = sympy.Integer(sum(ways.values())), list[Law]()
+    for (_, each), group in groupby(enumerate(sorted(ways)), lambda own: (own[1] - own[0], ways[own[1]])):
+        run, weight = [sympy.Integer(face) for _, face in group], sympy.Integer(each)
+        parts += [Uniform(run[0], ONE * len(run), weight, total)] if run[2:] else [Point(n, weight, total) for n in run]
+    return mixture(parts)

@@ -1,0 +1,233 @@
+"""Simplify a term with what is known: settle its conditions, and work out the sums that can be."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+import sympy
+
+from dicesql.formulas.derivation.facts import Facts
+from dicesql.formulas.derivation.terms import (
+    ONE,
+    ZERO,
+    Choose,
+    Holds,
+    IsZero,
+    Least,
+    Most,
+    Quotient,
+    Remainder,
+    Summed,
+    Term,
+    flat,
+    least,
+    linear_in,
+    most,
+    quotient,
+)
+from dicesql.formulas.fits import NoFormula
+
+_DEGREE = 24  # of a polynomial that is summed in closed form
+_OPERATIONS = 400  # in a term that is worth factoring
+
+
+class Style(NamedTuple):
+    written_out: int = 2  # a sum of up to this many terms is written out
+    polynomials: bool = False  # sums of polynomials are closed, and binomials opened, though fractions come in
+
+
+def tidy(term: Term, facts: Facts, style: Style = Style()) -> Term:  # noqa: B008
+    term = sympy.S(term)
+    if term.is_Atom:
+        return term
+    facts.step()
+    if term.func == Summed:
+        body, index, low, high = term.args
+        return _sum(body, index, flat(tidy(low, facts)), flat(tidy(high, facts)), facts, style)
+    args = [tidy(arg, facts, style) for arg in term.args]
+    if term.is_Mul:
+        return _product(args, facts)
+    if term.is_Add:
+        return sympy.Add(*args)
+    if term.is_Pow:
+        return _is_zero(args[1], facts) if args[0] == 0 else args[0] ** flat(args[1])
+    return _function(term.func, list(map(flat, args)), facts, style)
+
+
+def _function(function: Term, args: list[Term], facts: Facts, style: Style) -> Term:
+    if function == Choose:
+        return _choose(args[0], args[1], facts, style)
+    if function in (Quotient, Remainder):
+        return _divided(args[0], args[1], facts)[function == Remainder]
+    if function in (Least, Most):
+        return (facts.least if function == Least else facts.most)(*args)
+    return (_holds if function == Holds else _is_zero)(args[0], facts)
+
+
+def _holds(term: Term, facts: Facts) -> Term:
+    return ONE if facts.proves(term) else ZERO if facts.proves(-term - 1) else Holds(term)
+
+
+def _is_zero(term: Term, facts: Facts) -> Term:
+    if term == 0 or facts.proves(term - 1) or facts.proves(-term - 1):
+        return sympy.S(int(term == 0))
+    return Holds(-term.args[0] - 1) if term.func == Holds else IsZero(term)
+
+
+def _choose(top: Term, chosen: Term, facts: Facts, style: Style) -> Term:
+    if facts.proves(-chosen - 1) or facts.proves(chosen - top - 1):
+        return ZERO
+    if top.is_Number and chosen.is_Number:
+        return sympy.S(math.comb(int(top), int(chosen)))
+    for few in (chosen, top - chosen):
+        if few == 0:
+            return _holds(top, facts)
+        if few.is_Number and (few == 1 or (style.polynomials and few <= _DEGREE)) and facts.proves(top):
+            return sympy.Mul(*[top - k for k in range(few)]) / math.factorial(few)
+    return Choose(top, chosen)
+
+
+def _divided(top: Term, bottom: Term, facts: Facts) -> tuple[Term, Term]:
+    if bottom.is_Number and bottom < 1:
+        raise NoFormula("its formula divides by 0")
+    if top.is_Number and bottom.is_Number:
+        return top // bottom, top % bottom
+    if bottom.is_Number and all(own % bottom == 0 for own in top.as_coefficients_dict().values()):
+        return top / bottom, ZERO
+    if facts.proves(top) and facts.proves(bottom - 1 - top):
+        return ZERO, top
+    return Quotient(top, bottom), Remainder(top, bottom)
+
+
+def _product(factors: list[Term], facts: Facts) -> Term:
+    """Powers of one base are joined, and a condition is dropped if another factor is 0 wherever it fails."""
+    if ZERO in factors:
+        return ZERO
+    exponents: dict[Term, Term] = defaultdict(int)
+    scale, rest = sympy.Mul(*factors).as_coeff_Mul()
+    for factor in sympy.Mul.make_args(rest):
+        base, exponent = factor.as_base_exp()
+        exponents[base] = 1 if base.func in (Holds, IsZero) else exponents[base] + exponent
+    for base in exponents:
+        if base.is_Integer and base > 1 and abs(scale) in (base, 1 / base):
+            exponents[base], scale = exponents[base] + (1 if abs(scale) > 1 else -1), sympy.sign(scale)
+    implied = [
+        need for base in exponents if base.func == Choose for need in (base.args[1], base.args[0] - base.args[1])
+    ]
+    return scale * sympy.Mul(
+        *[
+            base**exponent
+            for base, exponent in exponents.items()
+            if base.func != Holds or not any(facts.proves(base.args[0] - need) for need in implied)
+        ]
+    )
+
+
+def _sum(body: Term, index: Term, low: Term, high: Term, facts: Facts, style: Style) -> Term:
+    size = high - low + 1
+    if facts.proves(-size):
+        return ZERO
+    if size.is_Number and size <= style.written_out:
+        return sympy.Add(*[tidy(body.xreplace({index: low + k}), facts, style) for k in range(size)])
+    body = tidy(body, facts.inside(index, low, high), style)
+    if not body.has(index):
+        return _product([body, facts.most(size, ZERO)], facts)
+    outside, body = body.as_independent(index, as_Add=False)
+    narrower = _narrowed(body, index, low, high, facts)
+    if narrower is not None:
+        return _product([outside, tidy(narrower, facts, style)], facts)
+    closed = polynomial_sum(body, index, low, high) if style.polynomials and facts.proves(size) else None
+    if closed is None:
+        closed = Summed(body, index, low, _last_term(body, index, low, high, facts))
+    return _product([outside, closed], facts)
+
+
+def _narrowed(body: Term, index: Term, low: Term, high: Term, facts: Facts) -> Term | None:
+    """The same sum with fewer terms, if one of its factors is a linear condition on the index."""
+    for factor in sorted(sympy.Mul.make_args(body), key=lambda own: own.func != IsZero):
+        line = linear_in(factor.args[0], index) if factor.func in (IsZero, Holds) else None
+        if line is None:
+            continue
+        slope, rest = line
+        falls = facts.proves(-slope - 1)
+        if not falls and not facts.proves(slope - 1):
+            continue
+        if factor.func == Holds:
+            ends = (low, least(high, quotient(rest, -slope))) if falls else (most(low, -quotient(rest, slope)), high)
+            return Summed(body / factor, index, *ends)
+        top, bottom = (rest, -slope) if falls else (-rest, slope)
+        return IsZero(Remainder(top, bottom)) * _one_term(body / factor, index, quotient(top, bottom), low, high, facts)
+    return None
+
+
+def _one_term(body: Term, index: Term, value: Term, low: Term, high: Term, facts: Facts) -> Term:
+    """The term at `value`, or 0 if that is out of range. Even there it must not divide by 0."""
+    inside, factors = facts.inside(index, low, high), [Holds(value - low), Holds(high - value)]
+    for factor in sympy.Mul.make_args(body):
+        if factor.is_Pow and not factor.base.has(index) and inside.proves(factor.exp):
+            factors.append(factor.base ** Most(factor.exp.xreplace({index: value}), 0))
+        elif factor.has(sympy.Pow, Quotient, Remainder):
+            factors.append(factor.xreplace({index: most(least(value, high), low)}))
+        else:
+            factors.append(factor.xreplace({index: value}))
+    return sympy.Mul(*factors)
+
+
+def _last_term(body: Term, index: Term, low: Term, high: Term, facts: Facts) -> Term:
+    """An alternating sum of two binomials is usually written to end where the second runs out."""
+    others = set(sympy.Mul.make_args(body)) - {(-1) ** index, Choose(high, index)}
+    if low != 0 or len(others) != 1 or not body.has(Choose(high, index)):
+        return high
+    (other,) = others
+    line = linear_in(other.args[0] - other.args[1], index) if other.func == Choose else None
+    return quotient(line[1], -line[0]) if line and facts.proves(-line[0] - 1) else high
+
+
+def polynomial_sum(body: Term, index: Term, low: Term, high: Term) -> Term | None:
+    """By Faulhaber's formula."""
+    if not body.is_polynomial(index) or any(own.exp > _DEGREE for own in body.atoms(sympy.Pow) if own.base.has(index)):
+        return None
+    masked, masks = _masked(body)
+    sums = [
+        coefficient * (sympy.bernoulli(degree + 1, high + 1) - sympy.bernoulli(degree + 1, low)) / (degree + 1)
+        for (degree,), coefficient in sympy.Poly(masked, index).terms()
+    ]
+    closed, more = _masked(sympy.Add(*sums))
+    return sympy.expand(closed).xreplace(more).xreplace(masks)
+
+
+def _masked(term: Term) -> tuple[Term, dict[Term, Term]]:
+    """A ratio of polynomials, with a new symbol for each other part, and what those stand for."""
+    symbols: dict[Term, Term] = defaultdict(sympy.Dummy)
+
+    def mask(part: Term) -> Term:
+        if part.is_Atom:
+            return part
+        if part.is_Add or part.is_Mul or (part.is_Pow and part.exp.is_Integer):
+            return part.func(*map(mask, part.args))
+        if part.is_Pow and part.base.is_Integer:  # as 6**(2k - 1) is a multiple of the square of 6**k
+            constant, exponent = part.exp.as_coeff_Add()
+            times, exponent = exponent.as_coeff_Mul()
+            return part.base**constant * symbols[part.base**exponent] ** times
+        if part.is_Pow:
+            times, exponent = part.exp.as_coeff_Mul()
+            return symbols[part.base**exponent] ** times
+        return symbols[part]
+
+    return mask(term), {own: part for part, own in symbols.items()}
+
+
+def factored(term: Term) -> Term:
+    """As a product, unless that is longer."""
+    if sympy.count_ops(term) > _OPERATIONS:
+        return term
+    masked, masks = _masked(term)
+    forms = [sympy.factor(masked), sympy.expand(masked), masked]
+    return min([own.xreplace(masks) for own in forms], key=sympy.count_ops)
+
+
+def are_equal(a: Term, b: Term) -> bool:
+    """True only if algebra alone shows it."""
+    return bool(sympy.count_ops(a - b) <= _OPERATIONS and sympy.cancel(_masked(a - b)[0]) == 0)

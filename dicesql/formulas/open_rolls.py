@@ -1,0 +1,99 @@
+"""Read a roll with some of its parameters left open, as variables of its tree."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import product
+from typing import NamedTuple
+
+from dicesql.core import tree as t
+from dicesql.core.errors import DiceError, LimitError
+from dicesql.core.intervals import Env, Range
+from dicesql.core.names import Name, Symbol
+from dicesql.core.node import Node
+from dicesql.core.program import Program, Question
+from dicesql.core.shapes import Shape
+from dicesql.engine.session import Session
+from dicesql.formulas.fits import NoFormula
+from dicesql.languages.notation.pasted import holds_a_call
+from dicesql.languages.sources import Source
+from dicesql.rewrite.rewriter import Rewriter
+from dicesql.solve.request import Params, Request
+
+_ANY_WHOLE_NUMBER = Range(Shape.INT, few=1, most=1)
+_SHAPE_CHANGES = "its rule has a different form for different values"
+
+
+class OpenRoll(NamedTuple):
+    """It is `faithful` if the tree is known to be the roll at every value, and not only at those that were read."""
+
+    tree: Node
+    variables: dict[str, Name]  # by the parameter that each stands for
+    faithful: bool
+
+
+def read_open(
+    session: Session, request: Request, source: Source, fixed: Params, grid: Mapping[str, Sequence[int]]
+) -> OpenRoll:
+    """A modifier such as `kh@k` takes only a plain number. Such a parameter is found by reading each of its values."""
+    if request.settings.depth:
+        raise NoFormula("no rule covers a fixed --depth")
+    variables: dict[str, Name] = {name: Symbol(f"parameter {name}") for name in grid}
+    env: Env = dict.fromkeys(variables.values(), _ANY_WHOLE_NUMBER)
+
+    def read(numbers: Mapping[str, int]) -> Program:
+        session.check_time()
+        unknowns = {name: Program(name, "", t.Var(variable), name) for name, variable in variables.items()}
+        question = Question(request.given, request.only)
+        return source.read({**fixed, **unknowns, **numbers}, request.limits, session, question, env)
+
+    plain = {name: values[-1] for name, values in grid.items()}
+    for name in grid:
+        with suppress(DiceError):
+            read(others := {own: value for own, value in plain.items() if own != name})
+            plain = others
+    settings = [dict(zip(plain, values, strict=True)) for values in product(*[grid[name] for name in plain])]
+    try:
+        rolls = list(map(read, settings))
+    except LimitError:
+        raise
+    except DiceError:
+        raise NoFormula(_SHAPE_CHANGES) from None
+    columns = {tuple(own[name] for own in settings): t.Var(variables[name]) for name in plain}
+    tree = _generalised([roll.tree for roll in rolls], columns)
+    simple = Rewriter(rolls[0].functions, tick=session.check_time).simplify(tree, env)
+    return OpenRoll(simple, variables, all(_is_only_copied(name, source, request.given) for name in plain))
+
+
+def _generalised(alike: Sequence[Node], columns: Mapping[tuple[object, ...], Node]) -> Node:
+    """The tree that has a variable wherever these differ by just the values of its parameter."""
+    first = alike[0]
+    if all(own == first for own in alike):
+        return first
+    values = tuple(own.value if isinstance(own, t.Const) else None for own in alike)
+    if values in columns:
+        return columns[values]
+    shape = list(first.children)
+    if any(len(own.children) != len(shape) or own.with_children(shape) != first for own in alike):
+        raise NoFormula(_SHAPE_CHANGES)
+    children = zip(*[own.children for own in alike], strict=True)
+    return first.with_children([_generalised(own, columns) for own in children])
+
+
+def _is_only_copied(name: str, source: Source, given: str | None) -> bool:
+    """Whether a parameter only ever follows a letter or a comparison in notation, which puts it in the tree as it is.
+
+    Anywhere else a reader may work with its value, and leave no trace of a test such as `keep = 40`.
+    """
+    notation, others = [source.text], [given]
+    if mechanic := source.mechanic:
+        notation = [roll["notation"] for roll in mechanic.rolls.values() if "notation" in roll]
+        others += [text for roll in mechanic.rolls.values() for key, text in roll.items() if key != "notation"]
+        others += [*mechanic.lets.values(), *mechanic.results.values(), mechanic.given, str(mechanic.game)]
+    word = re.escape(name) + r"\b"
+    copied = re.compile(rf"(?<=[a-z!<>=])@\{{?{word}", re.IGNORECASE)
+    others += [copied.sub("", text) for text in notation]
+    mentioned = any(re.search(rf"\b{word}", text or "", re.IGNORECASE) for text in others)
+    return not mentioned and not any(map(holds_a_call, notation))

@@ -1,0 +1,1 @@
+"""Proofs by counting: polynomials of low degree that agree on a large enough grid agree everywhere."""

@@ -1,0 +1,92 @@
+"""A roll over a grid of parameters: its counts, and what can be read off its tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dicesql.engine.session import Session
+from dicesql.engine.stack import with_room_to_recurse
+from dicesql.formulas.evaluation import Evaluator
+from dicesql.formulas.expressions import Expr
+from dicesql.formulas.fits import NoFormula
+from dicesql.formulas.open_rolls import OpenRoll, read_open
+from dicesql.languages.sources import Source
+from dicesql.results.odds import Odds
+from dicesql.solve.grids import settings_for
+from dicesql.solve.request import Params, Request
+from dicesql.solve.running import solve
+from dicesql.solve.sweeping import naming, solve_all
+
+if TYPE_CHECKING:
+    from dicesql.formulas.derivation.deriving import Derivation
+
+_WORK = 10**7
+_DEEPEST = 60  # levels of a tree that is looked into
+
+
+def count_all(session: Session, request: Request, source: Source, grid: Params) -> list[Odds]:
+    session.activity, jobs = "counting", []
+    for setting in settings_for(grid, None, [], request.limits)[1]:
+        session.check_time()
+        with naming(setting.name):
+            jobs.append((request.read(session, source, setting.params), setting.name))
+    return solve_all(session, jobs, request)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`grid` has the values of each parameter that varies, and is empty for a fixed roll."""
+
+    session: Session
+    request: Request
+    source: Source
+    fixed: Params
+    grid: Mapping[str, list[int]]
+
+    @cached_property
+    def counts(self) -> list[Odds]:
+        if not self.grid:
+            return [self.count_one({})]
+        return count_all(self.session, self.request, self.source, {**self.fixed, **self.grid})
+
+    def count_one(self, setting: Mapping[str, int]) -> Odds:
+        roll = self.request.read(self.session, self.source, {**self.fixed, **setting})
+        return solve(self.session, roll, self.request)
+
+    @contextmanager
+    def with_less_work(self) -> Iterator[Subject]:
+        """For counts that the user did not ask for."""
+        limits = replace(self.request.limits, work=min(self.request.limits.work, _WORK))
+        with Session(limits) as session:
+            yield replace(self, session=session, request=replace(self.request, limits=limits))
+
+    @cached_property
+    @with_room_to_recurse
+    def open_roll(self) -> OpenRoll:
+        roll = read_open(self.session, self.request, self.source, self.fixed, self.grid)
+        if roll.tree.depth > _DEEPEST:
+            raise NoFormula("its rule is too long")
+        return roll
+
+    @cached_property
+    def _derivation(self) -> Derivation | NoFormula:
+        from dicesql.formulas.derivation.deriving import Derivation
+
+        try:
+            return Derivation(self.open_roll, self.grid, self.session.check_time)
+        except NoFormula as failure:
+            return failure
+
+    @property
+    def derivation(self) -> Derivation:
+        """Raises `NoFormula` if the rules do not cover the roll. This imports SymPy."""
+        if isinstance(self._derivation, NoFormula):
+            raise self._derivation
+        return self._derivation
+
+    def meets(self, conditions: Iterable[Expr], setting: Mapping[str, int]) -> bool:
+        return all(Evaluator(self.session.check_time).value(own, setting) for own in conditions)
