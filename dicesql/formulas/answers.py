@@ -16,6 +16,7 @@ from dicesql.formulas.search import Search, check_outcomes
 from dicesql.formulas.subjects import Subject
 from dicesql.formulas.writing import one_line
 
+_WIDTH = 120
 _BY_RULES = "each step from the roll's rule to the formula is an identity"
 
 
@@ -24,17 +25,24 @@ def answer(subject: Subject, quantity: str) -> Finding:
     for own in subject.counts:
         check_outcomes(own, whole=quantity not in MOMENTS)
     subject.session.activity = "looking for a formula"
-    fitted, derived = _fitted(subject, quantity), _derived(subject, quantity)
-    if fitted.pieces:
-        fitted = replace(fitted, proof=_proof(subject, fitted, derived))
+    best = _fitted(subject, quantity)
+    if best.pieces:
+        best = replace(best, proof=_proof(subject, best))
+    if not best.proof or quantity == "at_least":
+        best = _with_derived(subject, quantity, best)
+    return replace(best, generating=_generating(subject, best) if best.pieces else None)
+
+
+def _with_derived(subject: Subject, quantity: str, fitted: Finding) -> Finding:
+    derived = _derived(subject, quantity)
     if not fitted.pieces and not derived.pieces:
-        reason = fitted.reason if len(subject.grid) < 2 else f"none could be derived: {derived.reason}"
-        return replace(fitted, reason=reason, advice=_advice(subject, quantity, fitted))
+        reasons = [fitted.reason] if len(subject.grid) < 2 else []
+        reason = "; ".join([*reasons, f"none was derived, since {derived.reason}"])
+        return replace(fitted, reason=reason, advice=_advice(subject, quantity))
     if quantity == "at_least" or not fitted.pieces:
-        best = min((own for own in (derived, fitted) if own.pieces), key=_rank)
-    else:
-        best = replace(fitted, alternative=derived if derived.proof and not fitted.proof else None)
-    return replace(best, generating=_generating(subject, best))
+        return min((own for own in (derived, fitted) if own.pieces), key=_rank)
+    is_readable = len(one_line(derived.pieces)) <= max(_WIDTH, len(one_line(fitted.pieces)))
+    return replace(fitted, alternative=derived if derived.proof and is_readable else None)
 
 
 def _rank(finding: Finding) -> tuple[bool, int]:
@@ -57,7 +65,7 @@ def _fitted(subject: Subject, quantity: str) -> Finding:
         return found
     except NoFormula as failure:
         endless = quantity == "ways" and any(own.tail for own in subject.counts)
-        return Finding("probability" if endless else quantity, reason=str(failure), advice=failure.advice)
+        return Finding("probability" if endless else quantity, reason=str(failure))
 
 
 def _derived(subject: Subject, quantity: str) -> Finding:
@@ -90,29 +98,36 @@ def _as_ways(subject: Subject) -> Finding | None:
     total = subject.derivation.total
     if any(own.tail or Evaluator().value(total, numbers_of(own)) != own.total for own in subject.counts):
         return None
-    pieces = subject.derivation.pieces("ways")
-    if any(part.op == "/" for own in (pieces[0].formula, total) for part in walk(own)):
+    if not subject.derivation.has_whole_ways():
         return None
-    return Finding("ways", pieces=pieces, total=total, derived=True)
+    return Finding("ways", pieces=subject.derivation.pieces("ways"), total=total, derived=True)
 
 
-def _proof(subject: Subject, fitted: Finding, derived: Finding) -> Proof:
+def _proof(subject: Subject, fitted: Finding) -> Proof:
     if not subject.grid and fitted.status == "exhaustive":
         return Proof("it agrees with DuckDB's count at every outcome")
-    found = Proof()
-    with suppress(NoProof):
-        for parameter in subject.grid:
-            reader, tick = Reader([OUTCOME], parameter, {}), subject.session.check_time
-            pattern = reader.of_pieces(fitted.pieces).beside(reader.of(fitted.total))
-            subject.session.activity = "proving the formula"
-            found = prove(subject, fitted.quantity, pattern, lambda own: trial(fitted, own, tick).holds)  # noqa: B023
-    if found or not derived.proof or (derived.quantity, derived.total) != (fitted.quantity, fitted.total):
-        return found
-    if subject.derivation.gives(fitted.quantity, fitted.pieces):
-        return derived.proof._replace(argument="it equals the formula that is derived from the roll's rule")
-    if fitted.generating and subject.derivation.generates(fitted.generating):
-        return Proof("it has the generating function that is derived from the roll's rule")
-    return found
+    subject.session.activity = "proving the formula"
+    by_counting = _by_counting(subject, fitted)
+    return by_counting or _by_algebra(subject, fitted) or by_counting
+
+
+def _by_counting(subject: Subject, fitted: Finding) -> Proof:
+    if not subject.grid or any(own.tail for own in subject.counts):
+        return Proof()
+    reader, tick = Reader([OUTCOME], next(iter(subject.grid)), {}), subject.session.check_time
+    try:
+        pattern = reader.of_pieces(fitted.pieces).beside(reader.of(fitted.total))
+    except NoProof:
+        return Proof()
+    return prove(subject, fitted.quantity, pattern, lambda own: trial(fitted, own, tick).holds)
+
+
+def _by_algebra(subject: Subject, fitted: Finding) -> Proof:
+    with suppress(NoFormula):
+        derivation = subject.derivation
+        if subject.open_roll.faithful and derivation.gives(fitted):
+            return Proof("algebra shows that it follows from the roll's rule", tuple(derivation.conditions))
+    return Proof()
 
 
 def _generating(subject: Subject, finding: Finding) -> Generating | None:
@@ -127,10 +142,8 @@ def _generating(subject: Subject, finding: Finding) -> Generating | None:
     return None
 
 
-def _advice(subject: Subject, quantity: str, failure: Finding) -> str:
+def _advice(subject: Subject, quantity: str) -> str:
     """Each change is tried before it is offered."""
-    if failure.advice:
-        return failure.advice
     one = {name: values[-1] for name, values in subject.grid.items()}
     for name, last in one.items() if len(one) == 1 else ():
         if _works(replace(subject, grid={name: [*range(last + 1, last + 13)]}), quantity):

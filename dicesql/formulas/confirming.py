@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import random
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -13,8 +14,9 @@ from dicesql.formulas.expressions import MOMENTS, OUTCOME, Generating
 from dicesql.formulas.fits import Finding, NoFormula
 from dicesql.results.odds import Odds, Side
 
-_OUTCOMES = 1_000  # of one setting; of more, a sample is tested
-_SAMPLE = 100
+_STEPS = 500_000  # to test a derived formula at one setting; what is left then stays untested
+_STEPS_IF_ENDLESS = 50_000
+_GAPS = 20_000  # outcomes that cannot be rolled; with more, only those beside a possible one are tested
 
 
 class Trial(NamedTuple):
@@ -32,20 +34,26 @@ def trial(finding: Finding, counted: Odds, tick: Callable[[], None]) -> Trial:
     evaluator, names = Evaluator(tick), numbers_of(counted)
     try:
         if finding.quantity in MOMENTS:
-            return Trial(
-                evaluator.value(finding.pieces[0].formula, names) == moment(counted, finding.quantity), 1, False
-            )
-        outcomes, complete = _outcomes(finding, counted, evaluator, names)
-        truth: Callable[[int], Number] = {
-            "ways": lambda n: counted.ways.get(n, 0),
-            "probability": counted.probability,
-            "at_least": counted.at_least,
-        }[finding.quantity]
-        holds = finding.total is None or evaluator.value(finding.total, names) == counted.total
-        holds = holds and all(evaluator.piecewise(finding.pieces, {**names, OUTCOME: n}) == truth(n) for n in outcomes)
+            value = evaluator.value(finding.pieces[0].formula, names)
+            return Trial(value == moment(counted, finding.quantity), 1, False)
+        if finding.total and evaluator.value(finding.total, names) != counted.total:
+            return Trial(False, 0, False)
+        (outcomes, complete), points = _outcomes(finding, counted, evaluator, names), 0
+        for n in outcomes:
+            if evaluator.piecewise(finding.pieces, {**names, OUTCOME: n}) != _truth(counted, finding.quantity, n):
+                return Trial(False, points, False)
+            points += n in counted.ways
+            if finding.derived and evaluator.spent > (_STEPS_IF_ENDLESS if counted.tail else _STEPS):
+                return Trial(True, points, False)
     except Undefined:
         return Trial(False, 0, False)
-    return Trial(holds, sum(n in counted.ways for n in outcomes), complete)
+    return Trial(True, points, complete)
+
+
+def _truth(counted: Odds, quantity: str, n: int) -> Number:
+    if quantity == "ways":
+        return counted.ways.get(n, 0)
+    return counted.at_least(n) if quantity == "at_least" else counted.probability(n)
 
 
 def moment(counted: Odds, quantity: str) -> Fraction:
@@ -63,13 +71,13 @@ def _outcomes(
         raise NoFormula("the chances of this roll are only known as lower bounds")
     ends = [evaluator.value(end, names) for piece in finding.pieces for end in (piece.low, piece.high) if end]
     ends += [*counted.outcomes[:1], *counted.outcomes[-1:]]
-    first = math.floor(min(ends)) - 1
-    if counted.tail:
-        return range(first, min(int(counted.floor), first + _SAMPLE)), False
-    stop = math.ceil(max(ends)) + 2
-    if stop - first <= _OUTCOMES or not finding.derived:
-        return range(first, stop), True
-    return sorted({first, stop - 1, *counted.outcomes[:: len(counted.outcomes) // _SAMPLE + 1]}), False
+    first, stop = math.floor(min(ends)) - 1, int(counted.floor) if counted.tail else math.ceil(max(ends)) + 2
+    complete = stop - first <= len(counted.ways) + _GAPS or not finding.derived
+    beside = sorted({n + step for n in counted.ways for step in (-1, 0, 1) if n + step < stop})
+    outcomes = list(range(first, stop)) if complete else beside
+    if not counted.tail:
+        random.Random(0).shuffle(outcomes)  # so that a test that is cut short has been all over the range
+    return outcomes, complete and not counted.tail
 
 
 def generates(function: Generating, counted: Odds, in_ways: bool, tick: Callable[[], None]) -> bool:
@@ -77,6 +85,8 @@ def generates(function: Generating, counted: Odds, in_ways: bool, tick: Callable
     if not counted.exact or (counted.tail and counted.side != Side.ABOVE):
         return False
     half, last = Fraction(1, 2), max(counted.ways, default=0)
+    if last - min(counted.ways, default=0) > _GAPS or abs(last) > _GAPS:
+        return False
     try:
         value = Evaluator(tick).value(function.formula, {**numbers_of(counted), function.variable: half})
     except Undefined:

@@ -70,10 +70,13 @@ class Evaluator:
     ) -> None:
         self.tick, self.probability = tick, probability
         self._steps = self._next_tick = 0
+        self.spent = 0  # steps, for all values so far
 
     def value(self, expr: Expr, names: Mapping[str, Number]) -> Number:
         self._steps = self._next_tick = 0
-        return self._value(expr, names)
+        found = self._value(expr, names)
+        self.spent += self._steps
+        return found
 
     def piecewise(self, pieces: Sequence[Piece], names: Mapping[str, Number]) -> Number:
         """That of the first piece that holds the outcome, or 0."""

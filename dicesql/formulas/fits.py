@@ -19,11 +19,7 @@ _HEADINGS |= {"at_least": "the chance to roll n or more"}
 
 
 class NoFormula(Exception):
-    """The search failed, for the reason given. Any `advice` is known to work."""
-
-    def __init__(self, reason: str, advice: str = "") -> None:
-        super().__init__(reason)
-        self.advice = advice
+    """The search failed, for the reason given."""
 
 
 class Over(NamedTuple):
@@ -84,7 +80,8 @@ class Finding:
     def remarks(self) -> list[str]:
         lines = []
         if self.generating:
-            lines.append(f"generating function: {readable(self.generating.formula)}")
+            of = " of the chances to roll n" if self.quantity == "at_least" else ""
+            lines.append(f"generating function{of}: {readable(self.generating.formula)}")
         if trend := self.limit or self.leading_term:
             lines.append(f"{'limit' if self.limit else 'leading term'} as {self.over[0].name} grows: {readable(trend)}")
         return lines

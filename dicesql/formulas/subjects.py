@@ -14,6 +14,7 @@ from dicesql.formulas.evaluation import Evaluator
 from dicesql.formulas.expressions import Expr
 from dicesql.formulas.fits import NoFormula
 from dicesql.formulas.open_rolls import OpenRoll, read_open
+from dicesql.languages.mechanic.typed import written_size
 from dicesql.languages.sources import Source
 from dicesql.results.odds import Odds
 from dicesql.solve.grids import settings_for
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from dicesql.formulas.derivation.deriving import Derivation
 
 _WORK = 10**7
-_DEEPEST = 60  # levels of a tree that is looked into
+_DEEPEST, _NODES = 60, 2_000  # of a tree that is looked into
 
 
 def count_all(session: Session, request: Request, source: Source, grid: Params) -> list[Odds]:
@@ -68,7 +69,7 @@ class Subject:
     @with_room_to_recurse
     def open_roll(self) -> OpenRoll:
         roll = read_open(self.session, self.request, self.source, self.fixed, self.grid)
-        if roll.tree.depth > _DEEPEST:
+        if roll.tree.depth > _DEEPEST or written_size(roll.tree) > _NODES:
             raise NoFormula("its rule is too long")
         return roll
 
@@ -80,6 +81,8 @@ class Subject:
             return Derivation(self.open_roll, self.grid, self.session.check_time)
         except NoFormula as failure:
             return failure
+        except RecursionError:
+            return NoFormula("its rule is too long")
 
     @property
     def derivation(self) -> Derivation:

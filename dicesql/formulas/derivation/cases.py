@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from dicesql.core import tree as t
 from dicesql.core.binding import substitute
@@ -40,13 +40,14 @@ def settled(node: Node, test: Node, truth: bool) -> Node:
             return other
 
 
-def as_tests(node: Node, name: Name) -> Node:
+def as_tests(node: Node, name: Name, tick: Callable[[], None]) -> Node:
     """With named values written out, and with each highest, lowest and absolute value of `name` as a branch."""
     if name not in node.free:
         return node
+    tick()
     if isinstance(node, t.Let) and not node.value.random:
-        return as_tests(substitute(node.body, {node.name: node.value}), name)
-    match t.map_children(node, lambda child: as_tests(child, name)):
+        return as_tests(substitute(node.body, {node.name: node.value}), name, tick)
+    match t.map_children(node, lambda child: as_tests(child, name, tick)):
         case t.Apply(Op.MAX | Op.MIN as op, (a, b)) if not node.random:
             return t.If(apply(Op.GE if op is Op.MAX else Op.LE, a, b), a, b)
         case t.Apply(Op.ABS, (a,)) if not node.random:

@@ -46,7 +46,9 @@ class Writer:
         if term in self.names:
             return name(self.names[term])
         if term.is_Add:
-            return added(map(self.formula, sorted(term.args, key=self._place_in_sum)))
+            terms = sorted(term.args, key=self._place_by_variable)
+            first = min(terms, key=lambda own: own.could_extract_minus_sign())  # people write 41 - 2n
+            return added(map(self.formula, [first, *[own for own in terms if own is not first]]))
         if term.is_Mul or term.is_Pow:
             return self._ratio(term)
         if term.func in (Holds, IsZero):
@@ -65,14 +67,9 @@ class Writer:
         """With no minus signs, and with the first variable on the left."""
         terms = sorted(sympy.Add.make_args(test.args[0]), key=self._place_by_variable)
         turned = terms[0].could_extract_minus_sign()
-        left, right = (
-            [own for own in terms if own.could_extract_minus_sign() == side] for side in (turned, not turned)
-        )
-        sides = [
-            self.formula(sympy.Add(*[own * (-1) ** own.could_extract_minus_sign() for own in side]))
-            for side in (left, right)
-        ]
-        return call("==" if test.func == IsZero else "<=" if turned else ">=", *sides)
+        plus = sympy.Add(*[own for own in terms if not own.could_extract_minus_sign()])
+        sides = (plus - test.args[0], plus) if turned else (plus, plus - test.args[0])
+        return call("==" if test.func == IsZero else "<=" if turned else ">=", *map(self.formula, sides))
 
     def _place_by_variable(self, term: Term) -> tuple[int, int, str]:
         places = [place for place, own in enumerate(self.names) if term.has(own)]
@@ -82,9 +79,6 @@ class Writer:
     def _spellings(self, term: Term) -> dict[Term, Term]:
         """The order of terms must not depend on how SymPy happened to number the indices."""
         return {own: sympy.Symbol(self.names.get(own, "index")) for own in term.atoms(sympy.Dummy)}
-
-    def _place_in_sum(self, term: Term) -> tuple[object, ...]:
-        return term.could_extract_minus_sign(), self._place_by_variable(term)
 
     def _ratio(self, term: Term) -> Expr:
         scale, rest = term.as_coeff_Mul()

@@ -12,9 +12,9 @@ from dicesql.formulas.derivation.conversion import N, Writer, as_term, unused_na
 from dicesql.formulas.derivation.facts import Facts
 from dicesql.formulas.derivation.rules import Rules
 from dicesql.formulas.derivation.terms import ENDLESS, ONE, Holds, IsZero, Remainder, Term, symbol
-from dicesql.formulas.derivation.tidying import Style, are_equal, factored, polynomial_sum, tidy
+from dicesql.formulas.derivation.tidying import Style, are_equal, factored, is_whole, polynomial_sum, tidy
 from dicesql.formulas.expressions import MOMENTS, OUTCOME, Expr, Generating, Piece, number, shifted, walk
-from dicesql.formulas.fits import NoFormula
+from dicesql.formulas.fits import Finding, NoFormula
 from dicesql.formulas.open_rolls import OpenRoll
 
 _CLOSED = Style(written_out=6, polynomials=True)
@@ -43,7 +43,14 @@ class Derivation:
 
     @property
     def total(self) -> Expr:
-        return self._written(tidy(self._law.total, self._facts))
+        return self._written(self._total())
+
+    def _total(self) -> Term:
+        return tidy(self._law.total, self._facts)
+
+    def has_whole_ways(self) -> bool:
+        inside = self._facts.inside(N, *self._range())
+        return is_whole(self._formula("ways", Style()), inside) and is_whole(self._total(), self._facts)
 
     def pieces(self, quantity: str) -> list[Piece]:
         if quantity in MOMENTS:
@@ -71,24 +78,20 @@ class Derivation:
             return Generating(name, self._written(tidy(function, self._facts), Writer({x: name, **self._writer.names})))
         return None
 
-    def gives(self, quantity: str, pieces: Sequence[Piece]) -> bool:
-        """Whether algebra shows that a formula of one piece is the derived one."""
-        with suppress(NoFormula):
-            low, high, formula, when = pieces[0]
-            if low is None:
-                return are_equal(as_term(formula), self._moment(quantity))
-            ends = as_term(low), as_term(high) if high else ENDLESS
-            if len(pieces) == 1 and ends == self._range():
-                theirs = as_term(formula) * (as_term(when) if when else 1)
-                return are_equal(tidy(theirs, self._facts.inside(N, *ends)), self._formula(quantity, Style()))
-        return False
-
-    def generates(self, function: Generating) -> bool:
-        """Whether algebra shows that this is the generating function of the chances."""
-        with suppress(NoFormula):
-            own = self._law.generating(symbol(function.variable)) / self._law.total
-            return are_equal(tidy(own, self._facts), as_term(function.formula))
-        return False
+    def gives(self, fitted: Finding) -> bool:
+        """Whether algebra shows that a fitted formula is the derived one, or has the same generating function."""
+        if fitted.generating:
+            with suppress(NoFormula):
+                own = self._law.generating(symbol(fitted.generating.variable)) / self._law.total
+                return are_equal(tidy(own, self._facts), as_term(fitted.generating.formula))
+        (low, high, formula, when), *others = fitted.pieces
+        if low is None:
+            return are_equal(as_term(formula), self._moment(fitted.quantity))
+        ends = as_term(low), as_term(high) if high else ENDLESS
+        if others or ends != self._range() or (fitted.total and not are_equal(as_term(fitted.total), self._law.total)):
+            return False
+        theirs = tidy(as_term(formula) * (as_term(when) if when else 1), self._facts.inside(N, *ends))
+        return are_equal(theirs, self._formula(fitted.quantity, Style()))
 
     def _range(self) -> tuple[Term, Term]:
         return tidy(self._law.lowest(), self._facts), tidy(self._law.high, self._facts)

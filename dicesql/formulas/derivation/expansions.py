@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import sympy
 
-from dicesql.formulas.derivation.terms import ONE, ZERO, Choose, IsZero, Summed, Term
+from dicesql.formulas.derivation.terms import ONE, ZERO, Choose, IsZero, Quotient, Summed, Term
 from dicesql.formulas.fits import NoFormula
 
 REACH = sympy.Dummy("reach", integer=True)  # how far the outcome lies above the lowest, which ends an endless sum
@@ -54,7 +54,8 @@ def coefficient(expansion: Expansion, outcome: Term, lowest: Term) -> Term:
     """With no poles, a strand is a plain power of x."""
     terms = []
     for weight, shift, poles, sums in expansion:
-        rest, none = outcome - shift, {poles: ZERO} if poles.is_Symbol else {}
+        rest, may_divide = outcome - shift, sympy.Tuple(weight, *sums).has(Quotient)
+        none = {poles: ZERO} if poles.is_Symbol and not may_divide else {}
         terms.append(_nested(weight * Choose(rest + poles - 1, poles - 1), sums, {}))
         terms.append(_nested(IsZero(poles) * (weight * IsZero(rest)).xreplace(none), sums, none))
     return sympy.Add(*terms).xreplace({REACH: outcome - lowest})

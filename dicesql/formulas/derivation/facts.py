@@ -51,10 +51,13 @@ class Facts:
         return inner
 
     def meets(self, term: Term) -> bool:
-        """Whether `term` >= 0 is a condition that the whole grid meets, or follows from what is known."""
+        """Whether `term` >= 0 is a linear condition that the whole grid meets, or follows from what is known."""
         term = flat(sympy.S(term))
+        if self.proves(term):
+            return True
+        is_linear = all(own.is_Atom for own in term.as_coefficients_dict())
         values = (term.xreplace({name: sympy.S(own) for name, own in setting.items()}) for setting in self._grid)
-        return self.proves(term) or (bool(term.is_polynomial()) and all(own.is_Number and own >= 0 for own in values))
+        return is_linear and all(own.is_Number and own >= 0 for own in values)
 
     def assume(self, term: Term) -> bool:
         """Make `term` >= 0 a condition, if the grid meets it. Says whether it can now be relied on."""

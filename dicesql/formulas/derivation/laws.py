@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import permutations
 
 import sympy
 
@@ -218,6 +219,7 @@ def mixture(cases: Sequence[Law]) -> Law:
         return Point(ZERO, ZERO, cases[0].total if cases else ONE)
     total = common_total(own.total for own in parts)
     parts = [own if own.total == total else own.shifted(ZERO, total / own.total, total) for own in parts]
+    parts = _without_overlaps(parts)
     points: dict[Term, Term] = {}
     for own in parts:
         if isinstance(own, Point):
@@ -225,6 +227,18 @@ def mixture(cases: Sequence[Law]) -> Law:
     parts = [own for own in parts if not isinstance(own, Point)]
     parts += [Point(value, points[value], total) for value in sorted(points, key=sympy.default_sort_key, reverse=True)]
     return Mixture(parts) if parts[1:] else parts[0]
+
+
+def _without_overlaps(parts: list[Law]) -> list[Law]:
+    """A reroll leaves a run of faces at one end of a longer one. Their ways are added, which saves a sum."""
+    for short, long in permutations([own for own in parts if isinstance(own, Uniform)], 2):
+        extra = long.size - short.size
+        if extra.is_Number and extra >= 0 and (short.low == long.low or short.high == long.high):
+            both = Uniform(short.low, short.size, short.each + long.each, short.total)
+            rest = [uniform(long.low + short.size * int(short.low == long.low), extra, long.each, long.total)]
+            others = [own for own in parts if own is not short and own is not long]
+            return _without_overlaps([*others, both, *(rest if extra else [])])
+    return parts
 
 
 def common_total(totals: Iterable[Term]) -> Term:

@@ -23,6 +23,7 @@ from dicesql.formulas.derivation.laws import Law, Point, Uniform, mixture, unifo
 from dicesql.formulas.derivation.loops import loop, until
 from dicesql.formulas.derivation.ranks import Extreme, Kept, Rank
 from dicesql.formulas.derivation.sums import Divided, added, compound, multiple, repeated
+from dicesql.formulas.derivation.symbols import by_symbol
 from dicesql.formulas.derivation.terms import (
     ENDLESS,
     ONE,
@@ -68,6 +69,12 @@ class Rules:
                 return self._operation(op, args)
             case t.Let(name, value, body) if not value.random:
                 return self.law(substitute(body, {name: value}))
+            case t.Let(name, t.Many(count, t.Faces(faces, False), fold), body) if set(fold.parts) == {ADD}:
+                if count.random:
+                    size = fresh(Symbol("size"), node.free)
+                    return self.law(t.Let(size, count, node.but(value=node.value.but(count=t.Var(size)))))
+                symbols = [(face.items, ways) for face, ways in faces if isinstance(face, Record)]
+                return self.law(by_symbol(name, count, symbols, body))
             case t.Let(name, value, body):
                 return mixture([self._given(name, *case) for case in self._cases(name, value, body)])
             case t.If(test, then, otherwise):
@@ -121,6 +128,8 @@ class Rules:
                 return first * last
             case Op.NEG:
                 return -first
+            case Op.POWER if first.is_Number and self.facts.assume(last):
+                return first**last
             case Op.ABS:
                 return Most(first, -first)
             case Op.MAX | Op.MIN:
@@ -138,6 +147,9 @@ class Rules:
         match op, args:
             case (Op.NUMBER | Op.COLLECTION | Op.AT_LEAST, _) | (Op.SUM | Op.MAX | Op.MIN, (_,)):
                 return self.law(args[0])
+            case Op.MEDIAN, (t.Many(count, die, Fold(Op.UNION)),) if not count.random:
+                below = apply(Op.QUOTIENT, count, t.Const(2))
+                return self._kept(self._count(count), self._die(die), below, apply(Op.ADD, below, t.ONE), UNION)
             case Op.ADD, _:
                 return reduce(added, map(self.law, args))
             case Op.NEG, _:
@@ -218,7 +230,7 @@ class Rules:
         """The parts of a roll's law that `body` tells apart, each with what is left of `body`."""
         if isinstance(value, t.Many) and value.fold == UNION:
             return self._matching(name, value, body)
-        return list(self._split(name, self.law(value), cases.as_tests(body, name)))
+        return list(self._split(name, self.law(value), cases.as_tests(body, name, self.facts.step)))
 
     def _split(self, name: Name, law: Law, body: Node) -> Iterator[tuple[Law, Node]]:
         rolled = new_index()

@@ -12,7 +12,11 @@ from dicesql.formulas.derivation.laws import Law, Point, mixture, moment_of_sum,
 from dicesql.formulas.derivation.terms import (
     ENDLESS,
     ZERO,
+    Holds,
     IsZero,
+    Least,
+    Most,
+    Quotient,
     Remainder,
     Summed,
     Term,
@@ -137,16 +141,30 @@ class Compound(Law):
 
     def __init__(self, first: Law, value: Term, then: Law, facts: Facts) -> None:
         self.first, self.value, self.then = first, value, then
-        inside = facts.inside(value, first.low, first.high - 1)
-        low, high = (self._extreme(tidy(end, facts), top, inside) for end, top in ((then.low, 0), (then.high, 1)))
+        self.inside = facts.inside(value, first.low, first.high)
+        low, high = (self._bound(tidy(end, self.inside), top) for end, top in ((then.low, False), (then.high, True)))
         super().__init__(low, high, first.total, first.mass)
 
-    def _extreme(self, end: Term, top: int, inside: Facts) -> Term:
-        """The least or the greatest that an end of `then` can be, which needs it to move only one way."""
-        rise = end.xreplace({self.value: self.value + 1}) - end if end.has(self.value) else ZERO
-        for direction, ends in ((1, (self.first.low, self.first.high)), (-1, (self.first.high, self.first.low))):
-            if inside.proves(direction * rise):
-                return ends[top] if rise != 0 and is_infinite(ends[top]) else end.xreplace({self.value: ends[top]})
+    def _bound(self, term: Term, top: bool) -> Term:
+        """Over all that `first` can roll, by interval arithmetic."""
+        if not term.has(self.value):
+            return term
+        if is_infinite(self.first.high if top else self.first.low):
+            return ENDLESS if top else -ENDLESS
+        if term == self.value:
+            return self.first.high if top else self.first.low
+        if term.func in (sympy.Add, Least, Most):
+            return term.func(*[self._bound(own, top) for own in term.args])
+        if term.is_Mul and term.could_extract_minus_sign():
+            return -self._bound(-term, not top)
+        if term.is_Mul and all(self.inside.proves(self._bound(own, False)) for own in term.args):
+            return sympy.Mul(*[self._bound(own, top) for own in term.args])
+        if term.is_Pow and term.base.is_Number and term.base >= 1:
+            return term.base ** self._bound(term.exp, top)
+        if term.func == Quotient and not term.args[1].has(self.value):
+            return quotient(self._bound(term.args[0], top), term.args[1])
+        if term.func in (Holds, IsZero):
+            return sympy.S(int(top))
         raise NoFormula("no rule gives the range of its outcomes")
 
     def _range(self) -> tuple[Term, Term]:

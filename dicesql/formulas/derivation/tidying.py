@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from itertools import permutations
 from typing import NamedTuple
 
 import sympy
@@ -34,7 +35,7 @@ _OPERATIONS = 400  # in a term that is worth factoring
 
 
 class Style(NamedTuple):
-    written_out: int = 2  # a sum of up to this many terms is written out
+    written_out: int = 2  # a sum of up to this many terms is written out, unless they are sums too
     polynomials: bool = False  # sums of polynomials are closed, and binomials opened, though fractions come in
 
 
@@ -50,7 +51,7 @@ def tidy(term: Term, facts: Facts, style: Style = Style()) -> Term:  # noqa: B00
     if term.is_Mul:
         return _product(args, facts)
     if term.is_Add:
-        return sympy.Add(*args)
+        return _clipped(sympy.Add(*args))
     if term.is_Pow:
         return _is_zero(args[1], facts) if args[0] == 0 else args[0] ** flat(args[1])
     return _function(term.func, list(map(flat, args)), facts, style)
@@ -101,6 +102,24 @@ def _divided(top: Term, bottom: Term, facts: Facts) -> tuple[Term, Term]:
     return Quotient(top, bottom), Remainder(top, bottom)
 
 
+def is_whole(term: Term, facts: Facts) -> bool:
+    """Whether it can be worked out with no fraction on the way."""
+    if term.is_Atom:
+        return bool(term.is_integer)
+    if term.func == Summed:
+        return is_whole(term.args[0], facts.inside(*term.args[1:]))
+    return (not term.is_Pow or facts.proves(term.exp)) and all(is_whole(arg, facts) for arg in term.args)
+
+
+def _clipped(term: Term) -> Term:
+    """s - max(s - n, 0) is min(n, s)."""
+    for addend in sympy.Add.make_args(term):
+        if (-addend).func == Most:
+            other = Least(*[term - addend - own for own in (-addend).args])
+            return min(term, other, key=sympy.count_ops)
+    return term
+
+
 def _product(factors: list[Term], facts: Facts) -> Term:
     """Powers of one base are joined, and a condition is dropped if another factor is 0 wherever it fails."""
     if ZERO in factors:
@@ -113,6 +132,10 @@ def _product(factors: list[Term], facts: Facts) -> Term:
     for base in exponents:
         if base.is_Integer and base > 1 and abs(scale) in (base, 1 / base):
             exponents[base], scale = exponents[base] + (1 if abs(scale) > 1 else -1), sympy.sign(scale)
+    for base, other in permutations([own for own in exponents if own.is_Integer and own > 1], 2):
+        if base % other == 0 and exponents[base] == -exponents[other] != 0:
+            exponents[base // other] += exponents[base]
+            exponents[base] = exponents[other] = 0
     implied = [
         need for base in exponents if base.func == Choose for need in (base.args[1], base.args[0] - base.args[1])
     ]
@@ -130,7 +153,9 @@ def _sum(body: Term, index: Term, low: Term, high: Term, facts: Facts, style: St
     if facts.proves(-size):
         return ZERO
     if size.is_Number and size <= style.written_out:
-        return sympy.Add(*[tidy(body.xreplace({index: low + k}), facts, style) for k in range(size)])
+        terms = [tidy(body.xreplace({index: low + k}), facts, style) for k in range(size)]
+        if size <= 2 or not any(own.has(Summed) for own in terms):
+            return sympy.Add(*terms)
     body = tidy(body, facts.inside(index, low, high), style)
     if not body.has(index):
         return _product([body, facts.most(size, ZERO)], facts)
@@ -225,9 +250,14 @@ def factored(term: Term) -> Term:
         return term
     masked, masks = _masked(term)
     forms = [sympy.factor(masked), sympy.expand(masked), masked]
-    return min([own.xreplace(masks) for own in forms], key=sympy.count_ops)
+    best = min([own.xreplace(masks) for own in forms], key=sympy.count_ops)
+    sums = [own for own in best.args if own.is_Add] if best.is_Mul and best.could_extract_minus_sign() else []
+    falling = max(
+        sums, key=lambda own: sum(part.could_extract_minus_sign() for part in own.args) / len(own.args), default=None
+    )
+    return best if falling is None else sympy.Mul(-best / falling, -falling)
 
 
 def are_equal(a: Term, b: Term) -> bool:
     """True only if algebra alone shows it."""
-    return bool(sympy.count_ops(a - b) <= _OPERATIONS and sympy.cancel(_masked(a - b)[0]) == 0)
+    return bool(sympy.count_ops(a - b) <= 5 * _OPERATIONS and sympy.cancel(_masked(a - b)[0]) == 0)
