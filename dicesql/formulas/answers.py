@@ -8,7 +8,7 @@ from dataclasses import replace
 from dicesql.core.errors import DiceError, LimitError
 from dicesql.formulas.confirming import generates, numbers_of, trial
 from dicesql.formulas.evaluation import Evaluator
-from dicesql.formulas.expressions import MOMENTS, OUTCOME, Generating, walk
+from dicesql.formulas.expressions import MOMENTS, OUTCOME, Generating
 from dicesql.formulas.fits import Finding, NoFormula, Over, Proof
 from dicesql.formulas.proofs.patterns import NoProof, Reader
 from dicesql.formulas.proofs.proving import prove

@@ -21,14 +21,15 @@ class _Latex(Writer):
 
     def write(self, expr: Expr) -> str:
         match expr:
-            case Expr("name", value=name):
+            case Expr("name", value=str(name)):
                 return name if len(name) == 1 and name.isalpha() else r"\mathit{" + name.replace("_", r"\_") + "}"
             case Expr("*", (left, right)):
                 first, last = (
                     self.within(left, ATOM if ends_in_a_sum(left) else self.level(expr)),
                     self.within(right, self.level(expr)),
                 )
-                return rf"{first} \cdot {last}" if last[0].isdigit() else f"{first} {last}"
+                run_together = last[0].isdigit() or (last.startswith(r"\mathit") and left.op != "number")
+                return rf"{first} \cdot {last}" if run_together else f"{first} {last}"
             case Expr("/", (top, bottom)):
                 return rf"\frac{{{self.write(top)}}}{{{self.write(bottom)}}}"
             case Expr("//", args):

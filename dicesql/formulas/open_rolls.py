@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dicesql.core import tree as t
 from dicesql.core.errors import DiceError, LimitError
@@ -19,7 +19,9 @@ from dicesql.engine.session import Session
 from dicesql.formulas.fits import NoFormula
 from dicesql.languages.notation.pasted import holds_a_call
 from dicesql.languages.sources import Source
+from dicesql.results.distribution import Distribution
 from dicesql.rewrite.rewriter import Rewriter
+from dicesql.solve.operands import program_of
 from dicesql.solve.request import Params, Request
 
 _ANY_WHOLE_NUMBER = Range(Shape.INT, few=1, most=1)
@@ -43,11 +45,13 @@ def read_open(
     variables: dict[str, Name] = {name: Symbol(f"parameter {name}") for name in grid}
     env: Env = dict.fromkeys(variables.values(), _ANY_WHOLE_NUMBER)
 
+    given = {name: program_of(own) if isinstance(own, Distribution) else own for name, own in fixed.items()}
+
     def read(numbers: Mapping[str, int]) -> Program:
         session.check_time()
         unknowns = {name: Program(name, "", t.Var(variable), name) for name, variable in variables.items()}
         question = Question(request.given, request.only)
-        return source.read({**fixed, **unknowns, **numbers}, request.limits, session, question, env)
+        return source.read({**given, **unknowns, **numbers}, request.limits, session, question, env)
 
     plain = {name: values[-1] for name, values in grid.items()}
     for name in grid:
@@ -67,7 +71,7 @@ def read_open(
     return OpenRoll(simple, variables, all(_is_only_copied(name, source, request.given) for name in plain))
 
 
-def _generalised(alike: Sequence[Node], columns: Mapping[tuple[object, ...], Node]) -> Node:
+def _generalised(alike: Sequence[Node], columns: Mapping[tuple[Any, ...], Node]) -> Node:
     """The tree that has a variable wherever these differ by just the values of its parameter."""
     first = alike[0]
     if all(own == first for own in alike):

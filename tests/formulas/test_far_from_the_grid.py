@@ -58,7 +58,7 @@ def try_family(seed):
     except dicesql.DiceError as error:
         assert DOUBTFUL.search(error.message), text
         return 0
-    assert "do not bear out" not in str(fit)
+    assert "do not bear out" not in str(fit), text
     compared = 0
     for far in FAR if fit.proved else ():
         setting = {name: far[name] for name in over}

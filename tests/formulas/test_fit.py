@@ -91,7 +91,7 @@ def test_periodic_pieces():
     )
 
 
-@pytest.mark.parametrize("source", ["d12*d12", "4d6kh3", "d2", "4d5kh1", "d6! - d6!", "-d6!"])
+@pytest.mark.parametrize("source", ["d12*d12", "d2*d3", "d6! - d6!", "-d6!"])
 def test_no_formula(cli, source):
     done = cli("fit", source)
     assert done.status == 1
@@ -107,17 +107,17 @@ def test_no_formula_leaves_nothing_to_paste(cli):
 
 
 def test_a_cubic_needs_six_outcomes():
-    assert [dicesql.fit(f"4d{sides}kh1").status for sides in (5, 6)] == ["none", "exhaustive"]
+    assert [dicesql.fit(f"4d{sides}kh1").fitted_on for sides in (5, 6)] == [0, 4]
 
 
 def test_a_setting_that_breaks_the_pattern_is_named():
-    fit = dicesql.fit("min(d@s, 8)", over={"s": "4..16"})
+    fit = dicesql.fit("min(d@s, 8)", over={"s": "4..16"}, depth=9)  # no formula is derived for a depth
     assert fit.status == "none"
     assert "not for 4..6" in str(fit)  # from 7 on, s − 7 faces are lowered to 8
 
 
 def test_too_few_settings_confirm_nothing():
-    assert dicesql.fit("advantage_lucky", over={"sides": "10..12"}).status == "none"
+    assert dicesql.fit("advantage_lucky", over={"sides": "10..12"}).fitted_on == 0
 
 
 def test_an_exploding_die():
@@ -178,7 +178,8 @@ def test_means(source, params, formula, leading, limit):
 
 
 def test_an_exponential_mean_is_not_passed_off_as_rational():
-    assert dicesql.fit("@{k}d6kh1", over={"k": "1..9"}, mean=True).status == "none"
+    mean = function_of(dicesql.fit("@{k}d6kh1", over={"k": "1..9"}, mean=True))
+    assert mean(40) == sum(1 - Fraction(missed, 6) ** 40 for missed in range(6))
 
 
 @pytest.mark.parametrize(
@@ -192,7 +193,10 @@ def test_an_exponential_mean_is_not_passed_off_as_rational():
         (["advantage", "--over", "sides=4,6,d8"], "whole numbers"),
         (["advantage", "--over", "size=4..9"], "did you mean 'sides'"),
         (["advantage", "--over", "sides=4..9", "-p", "sides=4"], "both fixed"),
-        (["savage_wild", "--over", "sides=4..9", "--over", "wild=4..9"], "one parameter"),
+        (["savage_wild", "--over", "sides=4..9", "--over", "wild=4"], "at least 2 values"),
+        (["advantage", "--over", "sides=4..9", "--over", "SIDES=4..9"], "given twice"),
+        (["advantage", "--over", "sides=4..9", "--mean", "--at-least"], "one quantity"),
+        (["advantage", "--variance"], "add --over"),
         (["advantage", "--float"], "exact counts"),
         (["oath_attack"], "--only swords"),
         (["blades"], "not numbers"),

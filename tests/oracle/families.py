@@ -43,7 +43,7 @@ def _pool(random):
     scores = {"": int, ">=3": lambda x: int(x >= 3), ">=3f2": lambda x: (x >= 3) - (x == 2)}
     keeps = {"kh1": slice(-1, None), "kl1": slice(1), "kh2": slice(-2, None), "kl2": slice(2), "dl1": slice(1, None)}
     keeps |= {"kh2kl1": slice(-2, -1)}
-    modifier = random.choice(["", "", "", *scores, *keeps])
+    modifier = random.choice(["", "", "", *keeps, *([] if "!" in die else scores)])
 
     def law(p):
         times = p.get(dice, dice)

@@ -66,6 +66,7 @@ def truth_if_all_match(test: t.Apply, pool: Name) -> bool | None:
     """What a test gives if all the dice of a pool match, provided that it gives the opposite if they do not."""
     dice, compare = (t.Var(pool),), COMPARISONS[test.op]
     kinds, lowest, highest = apply(Op.COUNT, t.Apply(Op.DIFFERENT, dice)), t.Apply(Op.MIN, dice), t.Apply(Op.MAX, dice)
+    samples: list[dict[Node, int]]
     if set(test.args) == {lowest, highest}:
         samples = [{lowest: 0, highest: spread} for spread in (0, 1, 2)]
     elif kinds in test.args and {t.ONE, t.Const(2)} & set(test.args):

@@ -121,31 +121,32 @@ def _clipped(term: Term) -> Term:
 
 
 def _product(factors: list[Term], facts: Facts) -> Term:
-    """Powers of one base are joined, and a condition is dropped if another factor is 0 wherever it fails."""
+    """A condition is dropped if a binomial beside it is 0 wherever it fails."""
     if ZERO in factors:
         return ZERO
-    exponents: dict[Term, Term] = defaultdict(int)
-    scale, rest = sympy.Mul(*factors).as_coeff_Mul()
+    parts = _with_powers_joined(sympy.Mul(*factors))
+    implied = [need for own in parts if own.func == Choose for need in (own.args[1], own.args[0] - own.args[1])]
+    return sympy.Mul(
+        *[own for own in parts if own.func != Holds or not any(facts.proves(own.args[0] - need) for need in implied)]
+    )
+
+
+def _with_powers_joined(product: Term) -> list[Term]:
+    exponents: dict[Term, Term] = defaultdict(lambda: ZERO)
+    scale, rest = product.as_coeff_Mul()
     for factor in sympy.Mul.make_args(rest):
         base, exponent = factor.as_base_exp()
-        exponents[base] = 1 if base.func in (Holds, IsZero) else exponents[base] + exponent
-    for base in exponents:
-        if base.is_Integer and base > 1 and abs(scale) in (base, 1 / base):
-            exponents[base], scale = exponents[base] + (1 if abs(scale) > 1 else -1), sympy.sign(scale)
-    for base, other in permutations([own for own in exponents if own.is_Integer and own > 1], 2):
+        exponents[base] += exponent
+    numbers = [own for own in exponents if own.is_Integer and own > 1]
+    for base in numbers:
+        if abs(scale) == 1 / base:
+            exponents[base], scale = exponents[base] - 1, sympy.sign(scale)
+    for base, other in permutations(numbers, 2):
         if base % other == 0 and exponents[base] == -exponents[other] != 0:
             exponents[base // other] += exponents[base]
-            exponents[base] = exponents[other] = 0
-    implied = [
-        need for base in exponents if base.func == Choose for need in (base.args[1], base.args[0] - base.args[1])
-    ]
-    return scale * sympy.Mul(
-        *[
-            base**exponent
-            for base, exponent in exponents.items()
-            if base.func != Holds or not any(facts.proves(base.args[0] - need) for need in implied)
-        ]
-    )
+            exponents[base] = exponents[other] = ZERO
+    repeats = [own for own, times in exponents.items() if own.func in (Holds, IsZero) and times.is_positive]
+    return [scale, *[base if base in repeats else base**exponent for base, exponent in exponents.items()]]
 
 
 def _sum(body: Term, index: Term, low: Term, high: Term, facts: Facts, style: Style) -> Term:
@@ -202,8 +203,9 @@ def _one_term(body: Term, index: Term, value: Term, low: Term, high: Term, facts
 
 def _last_term(body: Term, index: Term, low: Term, high: Term, facts: Facts) -> Term:
     """An alternating sum of two binomials is usually written to end where the second runs out."""
-    others = set(sympy.Mul.make_args(body)) - {(-1) ** index, Choose(high, index)}
-    if low != 0 or len(others) != 1 or not body.has(Choose(high, index)):
+    factors = set(sympy.Mul.make_args(body))
+    others = factors - {(-1) ** index, Choose(high, index)}
+    if low != 0 or len(others) != 1 or Choose(high, index) not in factors:
         return high
     (other,) = others
     line = linear_in(other.args[0] - other.args[1], index) if other.func == Choose else None

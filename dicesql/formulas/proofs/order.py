@@ -50,10 +50,14 @@ class Order(NamedTuple):
         return self._replace(faces=False, size=1, bound=bound)
 
     @property
+    def reach(self) -> int:
+        """No constant that matters to the whole rule is further from 0."""
+        return max(self.largest, self.bound, 1)
+
+    @property
     def pattern(self) -> Pattern:
         """Of the chance to roll n."""
-        reach = max(self.largest, self.bound, 1)
-        edges = [line(1, 0, -reach), line(1, 0, reach), line(1, -1, self.offset), line(1, -1, -self.offset)]
+        edges = [own for side in (1, -1) for own in (line(1, 0, side * self.reach), line(1, -1, side * self.offset))]
         return Pattern(self.dice, self.dice, frozenset(edges))
 
 
@@ -148,10 +152,11 @@ class _Reader(NamedTuple):
 
 
 def _constant(value: Value) -> Order:
-    items = value if type(value) is tuple else (0,) if isinstance(value, str) else (value,)
-    if not all(isinstance(own, int) for own in items):
+    items = value if isinstance(value, tuple) else (0,) if isinstance(value, str) else (value,)
+    sizes = [abs(own) for own in items if isinstance(own, int)]
+    if len(sizes) < len(items):
         raise NoProof
-    return Order(size=len(items), bound=max(map(abs, items), default=0))  # type: ignore[arg-type]
+    return Order(size=len(sizes), bound=max(sizes, default=0))
 
 
 def _folded(each: Order, times: int, fold: Fold) -> Order:

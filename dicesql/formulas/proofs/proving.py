@@ -31,8 +31,9 @@ def _structure(subject: Subject, parameter: str) -> _Structure:
     with suppress(NoProof):
         order = order_of(roll.tree, roll.variables[parameter])
         dice = "one die" if order.dice == 1 else f"{order.dice} like dice with each other and"
-        words = f"the rule only compares {dice} with constants, none above {max(order.largest, order.bound, 1)}"
-        return _Structure(order.pattern, f"{words}, so past those its count is a polynomial")
+        constants = f"constants up to {order.reach}" if order.reach > 1 else "constants"
+        words = f"the rule only compares {dice} with {constants}, so beyond those its count is a polynomial"
+        return _Structure(order.pattern, words)
     derivation, reader = subject.derivation, Reader([OUTCOME], parameter, {})
     ways, total, conditions = derivation.written_out(), derivation.total, derivation.conditions
     pattern = reader.of_pieces([ways]).times(Pattern(0, reader.power_in(total))).times(reader.of(*conditions))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from dicesql.display import pages
 from dicesql.display.charts.choice import at_least_chart, chart_for
+from dicesql.formulas.fits import Fit
 from dicesql.formulas.fitting import check, fit
 from dicesql.reports.document import STYLE, Document
 from dicesql.reports.publications.shared import named, published
@@ -14,7 +15,7 @@ from dicesql.results import numbers
 from dicesql.results.odds import Odds
 from dicesql.solve.running import odds_of
 
-SUMMARY = "Six tables of counts and their formulas, from the article whose method dicesql uses"
+SUMMARY = "Six tables of counts and their formulas, proved for any die, from the article whose method dicesql uses"
 # The article's total, its count for a roll of 1 where that is a special case, and its formula for the rest.
 _FORMULAS = {
     "normal": (20, None, "1"),
@@ -26,15 +27,16 @@ _FORMULAS = {
 }
 
 
-def _formula_row(document: Document, name: str, own: Odds) -> list[object]:
+def _formula_row(document: Document, name: str, own: Odds, any_die: Fit) -> list[object]:
     total, first, formula = _FORMULAS[name]
     holds = check(name, ways=formula, where=None if first is None else "n >= 2").holds
     verdict = document.verdict(holds and own.total == total and first in (None, own.ways.get(1)))
     theirs = formula if first is None else f"{first} at n = 1, else {formula}"
-    return [f"`{name}`", f"{theirs}, out of {total}", f"{fit(name).as_text()}, out of {own.total}", verdict]
+    ours, proved = f"{fit(name).as_text()}, out of {own.total}", "proved" if any_die.proved else "not proved"
+    return [f"`{name}`", f"{theirs}, out of {total}", ours, f"{any_die.as_text()} ({proved})", verdict]
 
 
-def _section(document: Document, name: str, own: Odds, counts: list[int]) -> None:
+def _section(document: Document, name: str, own: Odds, any_die: Fit, counts: list[int]) -> None:
     document.heading(own.program.title)
     document.page([own.program.words])
     rows = []
@@ -44,7 +46,7 @@ def _section(document: Document, name: str, own: Odds, counts: list[int]) -> Non
     document.table(["Roll", "Published ways", "dicesql", "Verdict", "Chance", "At least"], rows)
     document.page([*pages.statistics(own, STYLE)])
     document.prose(f"The article stops at the d20. For any die, `dicesql fit {name} --over sides=4..12` finds:")
-    add_formula(document, fit(name, over={"sides": range(4, 13)}))
+    add_formula(document, any_die)
     add_sql(document, own)
 
 
@@ -62,10 +64,12 @@ def report() -> Document:
     document.heading("The formulas")
     document.prose(
         "These give the ways to roll n. Each published formula is tested against the count at every outcome; "
-        "ours is what `dicesql fit` finds from the counts alone."
+        "ours is what `dicesql fit` finds from the counts alone. The formula for any die is proved "
+        "by an argument that is given with each mechanic below."
     )
-    rows = [_formula_row(document, name, own) for name, own in rolls.items()]
-    document.table(["Mechanic", "Published", "dicesql", "Verdict"], rows, texts=4)
+    any_die = {name: fit(name, over={"sides": range(4, 13)}) for name in rolls}
+    rows = [_formula_row(document, name, own, any_die[name]) for name, own in rolls.items()]
+    document.table(["Mechanic", "Published", "dicesql", "For any die", "Verdict"], rows, texts=5)
     for name, own in rolls.items():
-        _section(document, name, own, published("d20")[name])
+        _section(document, name, own, any_die[name], published("d20")[name])
     return document

@@ -8,9 +8,9 @@ from dicesql.display import pages, sweep_pages
 from dicesql.display.charts.choice import at_least_chart, chart_for
 from dicesql.display.figures import Figure
 from dicesql.display.sheets import markdown_text
-from dicesql.formulas.fitting import check
+from dicesql.formulas.fitting import check, fit
 from dicesql.reports.document import STYLE, Document
-from dicesql.reports.rolls import add_sql
+from dicesql.reports.rolls import add_formula, add_sql
 from dicesql.results.grid import Grid
 from dicesql.solve.running import odds_of
 from dicesql.solve.sweeping import grid_of
@@ -22,7 +22,7 @@ _POOL = 4  # the attack dice in the joint table
 def _formulas(document: Document, name: str) -> None:
     """The paper's formulas are the claims in the mechanic's file."""
     claims = check(name, {"dice": "1..8"}).as_json()["claims"]
-    document.prose(f"`dicesql check {name}` tests the formulas against the counts, for 1 to 8 dice:")
+    document.prose(f"`dicesql check {name}` tests the paper's formulas against the counts, for 1 to 8 dice:")
     rows = [[markdown_text(c["about"] or c["quantity"]), c["tested"], document.verdict(c["holds"])] for c in claims]
     document.table(["Formula", "Outcomes tested", "Verdict"], rows, texts=1)
     with document.folded("The formulas as they were tested"):
@@ -47,6 +47,8 @@ def _defence(document: Document) -> None:
         "math",
     )
     document.prose("That leaves out a defence of 0, whose chance is $2^{-n}$.")
+    document.prose("`dicesql fit oath_defence --over dice=1..5` derives one sum for every defence:")
+    add_formula(document, fit("oath_defence", over={"dice": "1..5"}))
     _formulas(document, "oath_defence")
     add_sql(document, pools[2], "The SQL that counts three defence dice")
 
@@ -66,7 +68,17 @@ def _attack(document: Document) -> None:
     document.page([*pages.tables(joint, STYLE), *pages.statistics(joint, STYLE)])
     add_sql(document, joint)
     document.heading("The paper's formulas", 3)
-    document.prose("The paper writes $A$ for the swords and $S$ for the skulls.")
+    document.prose(
+        "The paper writes $A$ for the swords and $S$ for the skulls. It has one sum for an even number of dice, "
+        "another for an odd number, and a case of its own for the most swords. For $2m$ dice and $a < 4m$ it is"
+    )
+    document.code(
+        r"P(A = a) = \sum_{k=0}^{m} 3^{-2k}\, 2^{3k - m - a} \left( \binom{2m}{2k} \binom{2k}{a - m - k} "
+        r"+ \frac{2}{3} \binom{2m}{2k + 1} \binom{2k + 1}{a - m - k} \right)",
+        "math",
+    )
+    document.prose("`dicesql fit oath_attack --only swords --over dice=1..8` derives one formula for all three cases:")
+    add_formula(document, fit("oath_attack", over={"dice": "1..8"}, only="swords"))
     _formulas(document, "oath_attack")
     document.prose(
         "Two readings are ours. The paper's definition of the unrounded attack numbers the faces differently from its "

@@ -10,14 +10,15 @@ from itertools import combinations
 
 from dicesql.display.charts.choice import chart_for
 from dicesql.display.figures import Figure
+from dicesql.formulas.fitting import check, fit
 from dicesql.reports.document import Document
 from dicesql.reports.publications.shared import compare_figures, exact, named, published
-from dicesql.reports.rolls import add_sql
+from dicesql.reports.rolls import add_formula, add_sql
 from dicesql.results import numbers
 from dicesql.results.odds import Odds
 from dicesql.solve.sweeping import grid_of
 
-SUMMARY = "Two charts of 100 values each, the worked example, and where a smaller die does better"
+SUMMARY = "Two charts of 100 values each, the worked example, the formulas, and where a smaller die does better"
 _SIDES = (4, 6, 8, 10, 12)
 _PLACES = 9
 Dice = dict[int, Odds]
@@ -49,6 +50,22 @@ def _chart(document: Document, name: str, dice: Dice, title: str) -> None:
     )
     document.table(["Target", *[f"d{sides}" for sides in dice], "Verdict"], rows)
     add_sql(document, dice[8], "The SQL that counts the d8")
+
+
+def _formulas(document: Document) -> None:
+    document.heading("The formulas")
+    document.prose("The article gives its formulas as Python. A die of $s$ sides reaches $n$ with the chance")
+    document.code(r"E(s) = \frac{s - \max(n \bmod s,\ 1) + 1}{s^{\lfloor n/s \rfloor + 1}}", "math")
+    document.prose("and with the wild die the chance is $E(s) + E(6) - E(s)\\,E(6)$.")
+    trait, wild = (f"(({s} - max(n % {s}, 1) + 1) / {s}**(n // {s} + 1))" for s in ("sides", "wild"))
+    rows, sizes = [], {"sides": "4..12"}
+    for name, theirs in (("savage_trait", trait), ("savage_wild", f"{trait} + {wild} - {trait} * {wild}")):
+        ours, tested = fit(name, over=sizes, at_least=True), check(name, sizes, at_least=theirs)
+        document.prose(f"`dicesql fit {name} --at-least --over sides=4..12` derives:")
+        add_formula(document, ours)
+        rows.append([f"`{name}`", tested.tested, document.verdict(tested.holds and ours.proved)])
+    document.prose("The article's formulas are tested against the same counts:")
+    document.table(["Mechanic", "Targets tested", "Verdict"], rows, texts=1)
 
 
 def _upsets(dice: Dice, horizon: int) -> list[tuple[int, int, int]]:
@@ -99,6 +116,7 @@ def report() -> Document:
             ("The better of the two", "47/256", wild[8].at_least(10)),
         ],
     )
+    _formulas(document)
     _chart(document, "savage_trait", trait, "One trait die")
     _chart(document, "savage_wild", wild, "Trait die and wild die")
     _smaller_dice(document, trait, wild)

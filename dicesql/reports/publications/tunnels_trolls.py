@@ -5,23 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
+from typing import Any
 
 from dicesql.core.errors import DiceError
 from dicesql.display.charts.choice import chart_for
 from dicesql.display.charts.data import Lines, Measure, Scale
 from dicesql.display.sheets import markdown_text
+from dicesql.formulas.fits import Fit
+from dicesql.formulas.fitting import fit
+from dicesql.formulas.grammar import parse
 from dicesql.reports.document import Document
 from dicesql.reports.publications.shared import compare_figures, exact, named
-from dicesql.reports.rolls import add_sql
-from dicesql.results import numbers
+from dicesql.reports.rolls import add_formula, add_sql
 from dicesql.solve.running import odds_of
 from dicesql.solve.sweeping import grid_of
 
 SUMMARY = "The means 54/5 and 42/5, the fumble, and the theorem and its limits"
 _DICE, _SIDES = (2, 3, 4, 5, 6), (2, 3, 4, 6, 8, 10, 12)
-_GROWING = (4, 6, 10, 20, 30)
-_NEAR = Fraction(1, 10)
+_THEOREM = "dice*(sides + 1) / (2*(1 - sides**(1 - dice)))"
 Means = dict[tuple[int, int], Fraction]
 
 
@@ -36,10 +37,20 @@ def _gains(means: Means) -> Means:
     return {(dice, sides): mean - Fraction(dice * (sides + 1), 2) for (dice, sides), mean in means.items()}
 
 
-def _theorem(document: Document, means: Means) -> None:
+def _term(formula: str) -> Any:
+    from dicesql.formulas.derivation.conversion import as_term
+
+    return as_term(parse(formula))
+
+
+def _theorem(document: Document, means: Means, derived: Fit) -> None:
     document.heading("The theorem")
     document.prose("Theorem 2.5 gives the mean for $n$ dice of $s$ sides, both at least 2:")
     document.code(r"\frac{n(s+1)}{2\,(1 - s^{1-n})}", "math")
+    document.prose("`dicesql fit tunnels_trolls --mean --over dice=2..5 --over sides=2..8` derives it from the rule:")
+    add_formula(document, derived)
+    same = _term(f"{derived.pieces[0]['formula']} - ({_THEOREM})").expand().cancel() == 0
+    document.prose(f"Compared by algebra, it {document.verdict(same and derived.proved)} with the theorem.")
     document.prose("In each cell the theorem's value is above, and the mean that dicesql counts is below.")
     rows = []
     for dice in _DICE:
@@ -49,28 +60,32 @@ def _theorem(document: Document, means: Means) -> None:
     document.table(["Dice", *[f"d{sides}" for sides in _SIDES], "Verdict"], rows)
 
 
-def _limits(document: Document, means: Means) -> None:
+def _limits(document: Document, means: Means, derived: Fit) -> None:
     document.heading("The limits")
     document.prose("The gain is how far the mean lies above that of one plain throw of the same dice.")
     gains, across = _gains(means), Scale("sides", list(map(float, _SIDES)))
     lines = [(f"{dice} dice", [float(gains[dice, sides]) for sides in _SIDES]) for dice in _DICE]
     document.chart("gain", Lines("What rolling on adds to the mean", across, Measure("gain", percent=False), lines))
-    document.prose(
-        "Theorem 2.7 gives the gain's limits. Counting cannot prove a limit; here the gain must come closer to it "
-        f"at every step, and end within {float(_NEAR)} of it."
-    )
-    rows, sizes = [], ", ".join(map(str, _GROWING))
-    for words, limit, dice, sides in (
-        (f"2 dice of {sizes} sides", 1, [2], [*_GROWING]),
-        (f"3 dice of {sizes} sides", 0, [3], [*_GROWING]),
-        ("2 to 7 dice of 6 sides", 0, [*range(2, 8)], [6]),
-        ("2, 4, 6, 8, 10, 12 dice of 2 sides", 0, [*range(2, 13, 2)], [2]),
-    ):
-        found = list(_gains(_means(dice, sides)).values())
-        gaps = [abs(gain - limit) for gain in found]
-        closing = len(gaps) == len(dice) * len(sides) and gaps[-1] < _NEAR and all(a > b for a, b in pairwise(gaps))
-        rows.append([words, ", ".join(map(numbers.approximately, found)), limit, document.verdict(closing)])
-    document.table(["Settings", "Gains by dicesql", "Published limit", "Verdict"], rows, texts=2)
+    document.prose("Theorem 2.7 gives the gain's limits. Ours are taken by SymPy, from the derived formula.")
+    rows = [[words, theirs, ours, document.verdict(theirs == ours)] for words, theirs, ours in _limits_of_gain(derived)]
+    document.table(["Limit", "Published", "dicesql", "Verdict"], rows, texts=1)
+
+
+def _limits_of_gain(derived: Fit) -> list[tuple[str, int, Any]]:
+    """Each in words, as published, and ours. `more` is any number above 0, so one limit covers every case."""
+    import sympy
+
+    gain = _term(f"{derived.pieces[0]['formula']} - dice*(sides + 1)/2").factor()
+    growing, more = sympy.symbols("growing more", positive=True)
+
+    def limit(dice: Any, sides: Any) -> Any:
+        return sympy.limit(gain.xreplace({_term("dice"): dice, _term("sides"): sides}), growing, sympy.oo)
+
+    return [
+        ("As the dice grow in number, for any 2 or more sides", 0, limit(growing, 1 + more)),
+        ("As the sides grow, for 2 dice", 1, limit(sympy.S(2), growing)),
+        ("As the sides grow, for any 3 or more dice", 0, limit(2 + more, growing)),
+    ]
 
 
 def _trivial_cases(document: Document) -> None:
@@ -120,7 +135,8 @@ def report() -> Document:
     )
     add_sql(document, three, "The SQL that counts a characteristic")
     means = _means(_DICE, _SIDES)
-    _theorem(document, means)
+    derived = fit("tunnels_trolls", over={"dice": "2..5", "sides": "2..8"}, mean=True)
+    _theorem(document, means, derived)
     _trivial_cases(document)
-    _limits(document, means)
+    _limits(document, means, derived)
     return document

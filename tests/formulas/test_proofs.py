@@ -1,0 +1,99 @@
+import pytest
+
+import dicesql
+
+ARTICLE = ["normal", "advantage", "disadvantage", "lucky", "advantage_lucky", "disadvantage_lucky"]
+SMALL = {"sides": "4..12"}
+
+
+@pytest.fixture
+def two_dice(tmp_path):
+    def write(result):
+        rolls = '[params]\nsides = 20\n[rolls]\na = "d@sides"\nb = "d@sides"\n'
+        (file := tmp_path / "rule.toml").write_text(f'{rolls}[results]\nresult = "{result}"\n')
+        return file
+
+    return write
+
+
+@pytest.mark.parametrize("name", ARTICLE)
+def test_the_articles_patterns_are_proved_for_every_die(name):
+    for found in (dicesql.fit(name, over=SMALL), dicesql.check(name)):
+        assert found.proved
+        assert found.proof.startswith("proved for sides ≥ 1: the rule only compares")
+
+
+@pytest.mark.parametrize(
+    ("test", "first_wrong"),
+    [("a = 40", 40), ("sides = 40", 40), ("sides - 3 > 30", 34), ("a = sides - 25", 26), ("a > 30 AND b < a", 31)],
+)
+def test_a_rule_that_no_small_die_reaches(two_dice, test, first_wrong):
+    file = two_dice(f"CASE WHEN {test} THEN 2 ELSE GREATEST(a, b) END")
+    fit, check = dicesql.fit(file, over=SMALL), dicesql.check(file, SMALL, ways="2n - 1")
+    assert (fit.as_text(), check.holds) == ("2n − 1 for 1 ≤ n ≤ sides", True)
+    for found in (fit, check):
+        assert (found.proved, found.proof) == (False, None)
+        assert f"false at sides={first_wrong}" in str(found)
+
+
+@pytest.mark.parametrize(
+    "test", ["a = 5000", "a + b = 70", "a * a = 900", "a - b = 20", "a % 37 = 0", "sides * 2 = 90"]
+)
+def test_what_cannot_be_followed_is_not_proved(two_dice, test):
+    file = two_dice(f"CASE WHEN {test} THEN 2 ELSE GREATEST(a, b) END")
+    assert not dicesql.check(file, SMALL, ways="2n - 1").proved
+    assert "not proved" in str(dicesql.fit(file, over=SMALL))
+
+
+def test_a_proof_names_the_dice_that_it_covers(two_dice):
+    fit = dicesql.fit(two_dice("CASE WHEN a = 9 THEN 1 ELSE GREATEST(a, b) END"), over={"sides": "14..22"})
+    assert fit.as_json()["valid_for"] == "sides >= 9"  # a smaller die has no 9
+
+
+@pytest.mark.parametrize(
+    "extra", ["(n == 90)", "(n-1)(n-2)(n-3)(n-4)(n-5)", "n // 20", "(sides > 50)", "binomial(n, 7)", "(2**n > 99)"]
+)
+def test_a_claim_that_goes_wrong_beyond_its_grid(extra):
+    check = dicesql.check("advantage", {"sides": "2..5"}, ways=f"2n - 1 + {extra}")
+    assert (check.holds, check.proved) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {"probability": "(2n - 1)/sides^2"},
+        {"at_least": "1 - ((n - 1)/sides)^2"},
+        {"mean": "(sides + 1)(4*sides - 1)/(6*sides)"},
+        {"ways": "2*sides - 1", "where": "n == sides"},
+    ],
+)
+def test_each_kind_of_claim(claim):
+    assert dicesql.check("advantage", {"sides": "2..4"}, **claim).as_json()["proved"] is True
+
+
+def test_a_claim_about_one_die_proves_nothing_of_others():
+    assert not dicesql.check("disadvantage", ways="41 - 2n").proved
+
+
+@pytest.mark.parametrize(
+    "source", ["3d@s", "2*d@s + 1", "d@s + d6", "x := 3 d s; if 1 = count different x then 1 else max x"]
+)
+def test_fitted_pieces_stay_the_answer_and_are_proved(source):
+    found = dicesql.fit(source, over={"s": "12..20"}).as_json()
+    assert (found["derived"], found["proved"]) == (False, True)
+
+
+def test_a_fit_that_ends_beyond_its_grid_comes_with_one_that_does_not():
+    found = dicesql.fit("d20 + @b >= 15", over={"b": "0..5"}, mean=True).as_json()
+    assert (found["proved"], found["doubt"]) == (False, "it is false at b=15")  # a bonus of 14 cannot miss
+    assert eval(found["alternative"]["pieces"][0]["formula"], {"b": 50}) == 1
+
+
+def test_a_parameter_that_sql_also_reads_may_hide_a_rule(tmp_path):
+    (file := tmp_path / "hidden.toml").write_text(
+        '[params]\ndice = 3\nkeep = 2\n[rolls]\nroll = "@{dice}d6kh@keep"\n'
+        '[results]\nresult = "CASE WHEN keep = 40 THEN 0 ELSE roll END"\n'
+    )
+    fit = dicesql.fit(file, over={"dice": "3..4", "keep": "1..2"}, mean=True)
+    assert (fit.status, fit.proved) == ("tested", False)
+    assert "not proved" in str(fit)
