@@ -13,6 +13,11 @@ _LEVELS = {"or": 1, **dict.fromkeys(COMPARISONS, 2), "add": 3, "neg": 4, "*": 5,
 _SIGNS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 
 
+def _starts_rounding(expr: Expr) -> bool:
+    """Then a minus before it needs brackets, since -a//b is (-a)//b."""
+    return expr.op in ("//", "%") or (expr.op in ("*", "/") and _starts_rounding(expr.args[0]))
+
+
 class Writer:
     """The syntax of `check`. A subclass changes the spelling of some operators."""
 
@@ -31,7 +36,7 @@ class Writer:
             case "name":
                 return str(expr.value)
             case "neg":
-                return self.minus + self.within(expr.args[0], _LEVELS["*"])
+                return self.minus + self.within(expr.args[0], ATOM if _starts_rounding(expr.args[0]) else _LEVELS["*"])
             case "add":
                 rest = [
                     f" {self.minus} {self.within(arg.args[0], _LEVELS['*'])}"

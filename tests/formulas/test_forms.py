@@ -6,6 +6,8 @@ import pytest
 from pasted_formulas import function_of
 
 import dicesql
+from dicesql.formulas.grammar import parse
+from dicesql.formulas.writing import plain
 
 GEOMETRIC = "count accumulate x := d6 while x > 2"
 
@@ -54,6 +56,11 @@ def test_a_parameter_may_have_an_awkward_name(name):
     fit = dicesql.fit(f"2d@{name}", over={name: range(4, 10)})
     expected = [max(0, 30 - abs(n - 31)) for n in range(65)]
     assert in_sql(fit, range(65), f', 30 AS "{name}"') == [function_of(fit)(n, 30) for n in range(65)] == expected
+
+
+@pytest.mark.parametrize("formula", ["-(n//2)", "-(n % 3)", "-(n//2*3)", "(-n)//2", "2*(n//2)", "-(n**2)", "1 - n//2"])
+def test_a_formula_is_printed_with_the_brackets_that_it_needs(formula):
+    assert eval(plain(parse(formula)), {"n": 7}) == eval(formula, {"n": 7})
 
 
 def test_a_mean_in_sql_and_python():

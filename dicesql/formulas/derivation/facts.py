@@ -26,6 +26,7 @@ from dicesql.formulas.derivation.terms import (
 )
 from dicesql.formulas.fits import NoFormula
 
+_NEARLY_ONE = sympy.Rational(99, 100)  # a whole number that is above -1 is at least 0
 _DEPTH = 10  # bounds put in, one after another, for one inequality
 _STEPS = 12_000  # for one derivation: a few seconds. What takes more is too long to read.
 
@@ -92,7 +93,8 @@ class Facts:
         """True only if `term` >= 0 follows. False says nothing."""
         key = sympy.S(term), len(self.conditions)
         if key not in self._answers:
-            self._answers[key] = self._follows(key[0], tuple(self.conditions), _DEPTH)
+            slack = _NEARLY_ONE if key[0].has(Quotient) and key[0].is_integer else ZERO
+            self._answers[key] = self._follows(key[0] + slack, tuple(self.conditions), _DEPTH)
         return self._answers[key]
 
     def _follows(self, term: Term, unused: tuple[Term, ...], depth: int) -> bool:

@@ -181,7 +181,11 @@ def _narrowed(body: Term, index: Term, low: Term, high: Term, facts: Facts) -> T
         if not falls and not facts.proves(slope - 1):
             continue
         if factor.func == Holds:
-            ends = (low, least(high, quotient(rest, -slope))) if falls else (most(low, -quotient(rest, slope)), high)
+            ends = (
+                (low, least(high, quotient(rest, -slope)))
+                if falls
+                else (most(low, quotient(slope - 1 - rest, slope)), high)
+            )
             return Summed(body / factor, index, *ends)
         top, bottom = (rest, -slope) if falls else (-rest, slope)
         return IsZero(Remainder(top, bottom)) * _one_term(body / factor, index, quotient(top, bottom), low, high, facts)
