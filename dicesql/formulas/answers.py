@@ -16,7 +16,8 @@ from dicesql.formulas.search import Search, check_outcomes
 from dicesql.formulas.subjects import Subject
 from dicesql.formulas.writing import one_line
 
-_WIDTH = 120
+_WIDTH = 120  # of a derived formula that is shown beside a fitted one
+_LARGER = 12  # values that are tried, to see if they would give a formula
 _BY_RULES = "each step from the roll's rule to the formula is an identity"
 
 
@@ -146,8 +147,8 @@ def _advice(subject: Subject, quantity: str) -> str:
     """Each change is tried before it is offered."""
     one = {name: values[-1] for name, values in subject.grid.items()}
     for name, last in one.items() if len(one) == 1 else ():
-        if _works(replace(subject, grid={name: [*range(last + 1, last + 13)]}), quantity):
-            return f"larger values have one: try --over {name}={last + 1}..{last + 12}"
+        if _works(replace(subject, grid={name: [*range(last + 1, last + _LARGER + 1)]}), quantity):
+            return f"larger values have one: try --over {name}={last + 1}..{last + _LARGER}"
     if subject.grid and quantity not in MOMENTS:
         if _derived(subject, "mean").pieces or _fitted(subject, "mean").pieces:
             return "its mean has one: ask for --mean" + (" in place of --at-least" if quantity == "at_least" else "")
@@ -158,7 +159,7 @@ def _advice(subject: Subject, quantity: str) -> str:
 
 def _works(subject: Subject, quantity: str) -> bool:
     try:
-        with subject.with_less_work() as own:
+        with subject.with_less_work(_LARGER) as own:
             return bool(_fitted(own, quantity).pieces or _derived(own, quantity).pieces)
     except DiceError:
         subject.session.check_time()

@@ -34,6 +34,8 @@ class OpenRoll(NamedTuple):
     tree: Node
     variables: dict[str, Name]  # by the parameter that each stands for
     faithful: bool
+    positive: list[str]  # the parameters whose values are all at least 1
+    if_positive: Node  # the tree where they are, which may be simpler since a pool is then never empty
 
 
 def read_open(
@@ -67,8 +69,11 @@ def read_open(
         raise NoFormula(_SHAPE_CHANGES) from None
     columns = {tuple(own[name] for own in settings): t.Var(variables[name]) for name in plain}
     tree = _generalised([roll.tree for roll in rolls], columns)
-    simple = Rewriter(rolls[0].functions, tick=session.check_time).simplify(tree, env)
-    return OpenRoll(simple, variables, all(_is_only_copied(name, source, request.given) for name in plain))
+    simplify = Rewriter(rolls[0].functions, tick=session.check_time).simplify
+    faithful = all(_is_only_copied(name, source, request.given) for name in plain)
+    positive = [name for name, values in grid.items() if min(values) >= 1]
+    narrower = {**env, **{variables[name]: _ANY_WHOLE_NUMBER._replace(lo=1) for name in positive}}
+    return OpenRoll(simplify(tree, env), variables, faithful, positive, simplify(tree, narrower))
 
 
 def _generalised(alike: Sequence[Node], columns: Mapping[tuple[Any, ...], Node]) -> Node:

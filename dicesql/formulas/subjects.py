@@ -25,7 +25,7 @@ from dicesql.solve.sweeping import naming, solve_all
 if TYPE_CHECKING:
     from dicesql.formulas.derivation.deriving import Derivation
 
-_WORK = 10**7
+_SHARE = 10  # one part in so many of the work limit goes to all the counts of one proof, or of one piece of advice
 _DEEPEST, _NODES = 60, 2_000  # of a tree that is looked into
 
 
@@ -59,9 +59,9 @@ class Subject:
         return solve(self.session, roll, self.request)
 
     @contextmanager
-    def with_less_work(self) -> Iterator[Subject]:
-        """For counts that the user did not ask for."""
-        limits = replace(self.request.limits, work=min(self.request.limits.work, _WORK))
+    def with_less_work(self, counts: int) -> Iterator[Subject]:
+        """For so many counts that the user did not ask for."""
+        limits = replace(self.request.limits, work=self.request.limits.work // (_SHARE * max(counts, 20)) + 1)
         with Session(limits) as session:
             yield replace(self, session=session, request=replace(self.request, limits=limits))
 

@@ -56,6 +56,8 @@ def test_a_fixed_roll_with_few_outcomes(source, faces, dice, rule):
         ("@{k}d{1,1,2,5}", (1, 1, 2, 5), sum),
         ("@{k}d{-1,3,4}dl1", (-1, 3, 4), lambda roll: sum(roll[1:])),
         ("@{k}d4kh2kl1", range(1, 5), lambda roll: roll[-2]),
+        ("@{k}d4kh2>=3", range(1, 5), lambda roll: sum(die >= 3 for die in roll[-2:])),
+        ("x := k d4; if (sum x) > 9 then 0 else sum x", range(1, 5), lambda roll: sum(roll) * (sum(roll) <= 9)),
         ("median k d4", range(1, 5), lambda roll: roll[len(roll) // 2]),
         ("count 2 < k d4", range(1, 5), lambda roll: sum(die > 2 for die in roll)),
         ("1 - 3*@{k}d4", range(1, 5), lambda roll: 1 - 3 * sum(roll)),

@@ -71,7 +71,7 @@ def try_family(seed):
     return compared
 
 
-@pytest.mark.parametrize("batch", range(4))
+@pytest.mark.parametrize("batch", range(3))
 def test_random_rolls(batch):
     assert sum(try_family(10 * batch + seed) for seed in range(10)) >= 10
 

@@ -62,6 +62,19 @@ def addends(node: Node) -> list[Node]:
     return [node]
 
 
+def reads_only_the_sum(node: Node, pool: Name) -> bool:
+    dice = t.Var(pool)
+    return node != dice and all(own == apply(Op.SUM, dice) for own in t.walk(node) if dice in own.children)
+
+
+def rises_with_the_face(score: Node) -> bool:
+    """Whether a keep's `score` counts the dice that reach a target."""
+    match score:
+        case t.Apply(Op.LE | Op.LT, (target, t.Var(t.FACE))) | t.Apply(Op.GE | Op.GT, (t.Var(t.FACE), target)):
+            return not target.random and t.FACE not in target.free
+    return False
+
+
 def truth_if_all_match(test: t.Apply, pool: Name) -> bool | None:
     """What a test gives if all the dice of a pool match, provided that it gives the opposite if they do not."""
     dice, compare = (t.Var(pool),), COMPARISONS[test.op]

@@ -28,8 +28,17 @@ class Derivation:
     def __init__(self, roll: OpenRoll, grid: Mapping[str, Sequence[int]], tick: Callable[[], None]) -> None:
         symbols = {symbol(name): name for name in grid}
         settings = [dict(zip(symbols, values, strict=True)) for values in product(*grid.values())]
+        values = {own: symbol(name) for name, own in roll.variables.items()}
         self._facts, self._writer = Facts(settings, tick), Writer({N: OUTCOME, **symbols})
-        self._law = Rules(self._facts, {own: symbol(name) for name, own in roll.variables.items()}).law(roll.tree)
+        try:
+            self._law = Rules(self._facts, values).law(roll.tree)
+        except NoFormula:
+            if roll.if_positive == roll.tree:
+                raise
+            self._facts = Facts(settings, tick)
+            for name in roll.positive:
+                self._facts.assume(symbol(name) - 1)
+            self._law = Rules(self._facts, values).law(roll.if_positive)
 
     @property
     def conditions(self) -> list[Expr]:

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from functools import reduce
-from itertools import permutations
-
 import sympy
 
 from dicesql.formulas.derivation.expansions import (
@@ -35,7 +31,8 @@ from dicesql.formulas.derivation.terms import (
 )
 from dicesql.formulas.fits import NoFormula
 
-_CONVOLUTIONS = 3
+NO_RULE = "no rule covers all of its parts"
+_CONVOLUTIONS = 3  # rolls that are added up one by one, where no rule gives their sum
 
 
 class Law:
@@ -168,87 +165,6 @@ class Uniform(Law):
 
 def uniform(low: Term, size: Term, each: Term, total: Term) -> Law:
     return Point(low, each, total) if size == 1 else Uniform(low, size, each, total)
-
-
-class Mixture(Law):
-    """Cases that exclude each other, all with one total."""
-
-    def __init__(self, parts: Sequence[Law]) -> None:
-        low, high = reduce(least, [own.low for own in parts]), reduce(most, [own.high for own in parts])
-        super().__init__(low, high, parts[0].total, sympy.Add(*[own.mass for own in parts]))
-        self.parts = parts
-
-    def ways(self, n: Term) -> Term:
-        return sympy.Add(*[own.ways(n) for own in self.parts])
-
-    def at_least(self, n: Term) -> Term:
-        return sympy.Add(*[own.at_least(n) for own in self.parts])
-
-    def expansion(self, times: Term) -> Expansion:
-        """The binomial theorem, over how many of the rolls fall in the first case."""
-        if times == 1:
-            return [strand for own in self.parts for strand in own.expansion(ONE)]
-        (first, *others), chosen = self.parts, new_index()
-        choices = sum_over(chosen, ZERO, times, Choose(times, chosen))
-        return product(choices, first.expansion(chosen), mixture(others).expansion(times - chosen))
-
-    def generating(self, x: Term) -> Term:
-        return sympy.Add(*[own.generating(x) for own in self.parts])
-
-    def moment(self, power: int) -> Term:
-        return sympy.Add(*[own.moment(power) for own in self.parts])
-
-    def shifted(self, offset: Term, weight: Term = ONE, total: Term | None = None) -> Law:
-        return Mixture([own.shifted(offset, weight, total) for own in self.parts])
-
-    def negated(self) -> Law:
-        return mixture([own.negated() for own in self.parts])
-
-    def within(self, low: Term, high: Term, facts: Facts) -> Law:
-        return mixture([own.within(low, high, facts) for own in self.parts])
-
-
-def parts_of(law: Law) -> Sequence[Law]:
-    return law.parts if isinstance(law, Mixture) else [law]
-
-
-def mixture(cases: Sequence[Law]) -> Law:
-    """Points go last, from the highest down, so that the innermost sum tends to step by 1."""
-    parts = [part for own in cases for part in parts_of(own) if part.mass != 0]
-    if not parts:
-        return Point(ZERO, ZERO, cases[0].total if cases else ONE)
-    total = common_total(own.total for own in parts)
-    parts = [own if own.total == total else own.shifted(ZERO, total / own.total, total) for own in parts]
-    parts = _without_overlaps(parts)
-    points: dict[Term, Term] = {}
-    for own in parts:
-        if isinstance(own, Point):
-            points[own.low] = flat(points.get(own.low, ZERO) + own.mass)
-    parts = [own for own in parts if not isinstance(own, Point)]
-    parts += [Point(value, points[value], total) for value in sorted(points, key=sympy.default_sort_key, reverse=True)]
-    return Mixture(parts) if parts[1:] else parts[0]
-
-
-def _without_overlaps(parts: list[Law]) -> list[Law]:
-    """A reroll leaves a run of faces at one end of a longer one. Their ways are added, which saves a sum."""
-    for short, long in permutations([own for own in parts if isinstance(own, Uniform)], 2):
-        extra = long.size - short.size
-        if extra.is_Number and extra >= 0 and (short.low == long.low or short.high == long.high):
-            both = Uniform(short.low, short.size, short.each + long.each, short.total)
-            rest = [uniform(long.low + short.size * int(short.low == long.low), extra, long.each, long.total)]
-            others = [own for own in parts if own is not short and own is not long]
-            return _without_overlaps([*others, both, *(rest if extra else [])])
-    return parts
-
-
-def common_total(totals: Iterable[Term]) -> Term:
-    scale, exponents = ONE, dict[Term, Term]()
-    for total in totals:
-        number, rest = total.as_coeff_Mul()
-        scale = sympy.lcm(scale, number)
-        for base, exponent in rest.as_powers_dict().items():
-            exponents[base] = most(exponents.get(base, exponent), exponent)
-    return sympy.Mul(scale, *[base**exponent for base, exponent in exponents.items()])
 
 
 class Shifted(Law):

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import groupby
 
 import sympy
 
@@ -16,11 +15,12 @@ from dicesql.core.folds import ADD, MAX, MIN, UNION, Fold
 from dicesql.core.names import Name, Symbol, fresh
 from dicesql.core.node import Node
 from dicesql.core.operators import COMPARISONS, MIRRORED, Op
-from dicesql.core.values import Record, Value
+from dicesql.core.values import Record
 from dicesql.formulas.derivation import cases
 from dicesql.formulas.derivation.facts import Facts
-from dicesql.formulas.derivation.laws import Law, Point, Uniform, mixture, uniform
+from dicesql.formulas.derivation.laws import NO_RULE, Law, Point, Uniform, uniform
 from dicesql.formulas.derivation.loops import loop, until
+from dicesql.formulas.derivation.mixtures import listed, mixture
 from dicesql.formulas.derivation.ranks import Extreme, Kept, Rank
 from dicesql.formulas.derivation.sums import Divided, added, compound, multiple, repeated
 from dicesql.formulas.derivation.symbols import by_symbol
@@ -41,8 +41,6 @@ from dicesql.formulas.derivation.terms import (
 from dicesql.formulas.derivation.tidying import tidy
 from dicesql.formulas.fits import NoFormula
 
-_NO_RULE = "no rule covers all of its parts"
-
 
 @dataclass(frozen=True)
 class Rules:
@@ -62,9 +60,9 @@ class Rules:
                 self.facts.require(size - 1, "dice with at least one side")
                 return uniform(ONE, size, ONE, size)
             case t.Faces(faces, False):
-                return _listed(faces)
+                return listed(faces)
             case t.Apply(Op.FIELD, (t.Faces(faces, False), t.Const(int(place)))):
-                return _listed((face.items[place], ways) for face, ways in faces if isinstance(face, Record))
+                return listed((face.items[place], ways) for face, ways in faces if isinstance(face, Record))
             case t.Apply(op, args):
                 return self._operation(op, args)
             case t.Let(name, value, body) if not value.random:
@@ -88,11 +86,13 @@ class Rules:
                 return self._pool(self._count(count), self._die(die), fold)
             case t.Keep(count, die, start, stop, t.Var(t.FACE), fold):
                 return self._kept(self._count(count), self._die(die), start, stop, fold)
+            case t.Keep(_, die, _, _, each) if cases.rises_with_the_face(each):  # the best dice have the best scores
+                return self.law(node.but(die=t.Let(t.FACE, die, each), each=t.Var(t.FACE)))
             case t.Until(one_round):
                 return until(self._round(one_round)[1])
             case t.Loop(one_round, fold) if fold == ADD:
                 return loop(*self._round(one_round), self.facts)
-        raise NoFormula(_NO_RULE)
+        raise NoFormula(NO_RULE)
 
     def term(self, node: Node) -> Term:
         """The value of a node that rolls nothing."""
@@ -115,7 +115,7 @@ class Rules:
                 return self.term(t.Apply(Op.FLOORDIV, args))
             case t.Apply(op, args):
                 return tidy(self._arithmetic(op, [self.term(arg) for arg in args]), self.facts)
-        raise NoFormula(_NO_RULE)
+        raise NoFormula(NO_RULE)
 
     def _arithmetic(self, op: Op, args: list[Term]) -> Term:
         first, last = args[0], args[-1]
@@ -137,7 +137,7 @@ class Rules:
             case Op.FLOORDIV | Op.QUOTIENT | Op.MOD | Op.REMAINDER:
                 self.facts.require(last - 1, "a divisor above 0")
                 return quotient(first, last) if op in (Op.FLOORDIV, Op.QUOTIENT) else Remainder(first, last)
-        raise NoFormula(_NO_RULE)
+        raise NoFormula(NO_RULE)
 
     def _with(self, name: Name, value: Term, facts: Facts | None = None) -> Rules:
         return replace(self, values={**self.values, name: value}, facts=facts or self.facts)
@@ -147,9 +147,6 @@ class Rules:
         match op, args:
             case (Op.NUMBER | Op.COLLECTION | Op.AT_LEAST, _) | (Op.SUM | Op.MAX | Op.MIN, (_,)):
                 return self.law(args[0])
-            case Op.MEDIAN, (t.Many(count, die, Fold(Op.UNION)),) if not count.random:
-                below = apply(Op.QUOTIENT, count, t.Const(2))
-                return self._kept(self._count(count), self._die(die), below, apply(Op.ADD, below, t.ONE), UNION)
             case Op.ADD, _:
                 return reduce(added, map(self.law, args))
             case Op.NEG, _:
@@ -166,7 +163,7 @@ class Rules:
             case _, (a, b) if op in COMPARISONS and not fixed:
                 return self._operation(op, (minus(a, b), t.ZERO))
         if op not in (*COMPARISONS, Op.MAX, Op.MIN, Op.ABS):
-            raise NoFormula(_NO_RULE)
+            raise NoFormula(NO_RULE)
         name = fresh(Symbol("rolled"), *[arg.free for arg in args])
         return self.law(t.Let(name, rolled[0], apply(op, *[t.Var(name) if arg.random else arg for arg in args])))
 
@@ -206,13 +203,13 @@ class Rules:
         if last - first == 1 and fold in (ADD, MAX, MIN, UNION):
             return Rank(count, die, count - first)
         if fold != ADD:
-            raise NoFormula(_NO_RULE)
+            raise NoFormula(NO_RULE)
         return repeated(count, die) if last - first == count else Kept(count, die, first, last, self.facts)
 
     def _round(self, node: Node) -> tuple[Law, Law]:
         """The case of a loop's round that goes on, and the case that stops."""
         if not isinstance(node, t.Let):
-            raise NoFormula(_NO_RULE)
+            raise NoFormula(NO_RULE)
         if not node.value.random:
             return self._round(substitute(node.body, {node.name: node.value}))
         found: tuple[list[Law], list[Law]] = [], []
@@ -221,7 +218,7 @@ class Rules:
                 case t.Apply(Op.RECORD, (t.Const(int(last)), value)):
                     found[bool(last)].append(self._given(node.name, law, value))
                 case _:
-                    raise NoFormula(_NO_RULE)
+                    raise NoFormula(NO_RULE)
         go, stop = mixture(found[0]), mixture(found[1])
         self.facts.assume(stop.mass - 1)
         return go, stop
@@ -229,7 +226,9 @@ class Rules:
     def _cases(self, name: Name, value: Node, body: Node) -> list[tuple[Law, Node]]:
         """The parts of a roll's law that `body` tells apart, each with what is left of `body`."""
         if isinstance(value, t.Many) and value.fold == UNION:
-            return self._matching(name, value, body)
+            if not cases.reads_only_the_sum(body, name):
+                return self._matching(name, value, body)
+            value = value.but(fold=ADD)
         return list(self._split(name, self.law(value), cases.as_tests(body, name, self.facts.step)))
 
     def _split(self, name: Name, law: Law, body: Node) -> Iterator[tuple[Law, Node]]:
@@ -260,11 +259,10 @@ class Rules:
             if truth is not None and count is not None and isinstance(die, Uniform):
                 break
         else:
-            raise NoFormula(_NO_RULE)
+            raise NoFormula(NO_RULE)
         bodies = [cases.settled(body, test, own) for own in (truth, not truth)]
-        for reader in (node for own in bodies for node in (apply(Op.NEG, own), *t.walk(own))):
-            if t.Var(name) in reader.children and reader != apply(Op.SUM, t.Var(name)):
-                raise NoFormula(_NO_RULE)
+        if not all(cases.reads_only_the_sum(own, name) for own in bodies):
+            raise NoFormula(NO_RULE)
         self.facts.require(count - 1, "at least one die")
         for size in (count, die.size):  # or else they always match
             self.facts.assume(size - 2)
@@ -294,17 +292,3 @@ def _stretches(op: Op, bar: Term) -> list[tuple[Term, Term, bool]]:
 
 def _between(value: Term, low: Term, high: Term) -> Term:
     return IsZero(value - low) if low == high else Holds(high - value) if low == -ENDLESS else Holds(value - low)
-
-
-def _listed(faces: Iterable[tuple[Value, int]]) -> Law:
-    """Three or more faces in a row, with the same ways, make a run."""
-    ways: dict[int, int] = {}
-    for face, own in faces:
-        if not isinstance(face, int):
-            raise NoFormula(_NO_RULE)
-        ways[face] = ways.get(face, 0) + own
-    total, parts = sympy.Integer(sum(ways.values())), list[Law]()
-    for (_, each), group in groupby(enumerate(sorted(ways)), lambda own: (own[1] - own[0], ways[own[1]])):
-        run, weight = [sympy.Integer(face) for _, face in group], sympy.Integer(each)
-        parts += [Uniform(run[0], ONE * len(run), weight, total)] if run[2:] else [Point(n, weight, total) for n in run]
-    return mixture(parts)

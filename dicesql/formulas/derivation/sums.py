@@ -8,7 +8,8 @@ import sympy
 
 from dicesql.formulas.derivation.expansions import REACH, Expansion, product, sum_over
 from dicesql.formulas.derivation.facts import Facts
-from dicesql.formulas.derivation.laws import Law, Point, mixture, moment_of_sum, parts_of
+from dicesql.formulas.derivation.laws import Law, Point, moment_of_sum
+from dicesql.formulas.derivation.mixtures import mixture, parts_of
 from dicesql.formulas.derivation.terms import (
     ENDLESS,
     ZERO,

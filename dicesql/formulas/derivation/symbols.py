@@ -12,6 +12,7 @@ from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.formulas.derivation.cases import addends
+from dicesql.formulas.derivation.laws import NO_RULE
 from dicesql.formulas.fits import NoFormula
 
 _Faces = Sequence[tuple[tuple[Any, ...], int]]  # the symbols on each face, with its ways
@@ -74,7 +75,7 @@ def _face_by_face(name: Name, count: Node, faces: _Faces, body: Node) -> Node:
         totals[place].append(rest)
     tree = _replaced(body, {field_of(t.Var(name), place): apply(Op.ADD, *totals[place]) for place in places}, name)
     if name in tree.free:
-        raise NoFormula("no rule covers all of its parts")
+        raise NoFormula(NO_RULE)
     return let_all(bindings, tree)
 
 

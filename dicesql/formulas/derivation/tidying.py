@@ -26,6 +26,7 @@ from dicesql.formulas.derivation.terms import (
     least,
     linear_in,
     most,
+    new_index,
     quotient,
 )
 from dicesql.formulas.fits import NoFormula
@@ -238,23 +239,33 @@ def _masked(term: Term) -> tuple[Term, dict[Term, Term]]:
             return part
         if part.is_Add or part.is_Mul or (part.is_Pow and part.exp.is_Integer):
             return part.func(*map(mask, part.args))
-        if part.is_Pow and part.base.is_Integer:  # as 6**(2k - 1) is a multiple of the square of 6**k
+        if part.is_Pow:  # as 6**(2k - 1) is a multiple of the square of 6**k; this must not divide by a base of 0
             constant, exponent = part.exp.as_coeff_Add()
+            if not (
+                part.base.is_Integer or (part.base.is_Symbol and exponent.is_Mul and exponent.as_coeff_Mul()[0] < 0)
+            ):
+                constant, exponent = ZERO, part.exp
             times, exponent = exponent.as_coeff_Mul()
-            return part.base**constant * symbols[part.base**exponent] ** times
-        if part.is_Pow:
-            times, exponent = part.exp.as_coeff_Mul()
-            return symbols[part.base**exponent] ** times
+            return mask(part.base) ** constant * symbols[part.base**exponent] ** times
         return symbols[part]
 
     return mask(term), {own: part for part, own in symbols.items()}
+
+
+def _with_indices_by_depth(term: Term, indices: dict[int, Term], depth: int = 0) -> Term:
+    """So that equal sums look alike."""
+    if not term.has(Summed):
+        return term
+    if term.func == Summed:
+        term, depth = term.xreplace({term.args[1]: indices[depth]}), depth + 1
+    return term.func(*[_with_indices_by_depth(arg, indices, depth) for arg in term.args])
 
 
 def factored(term: Term) -> Term:
     """As a product, unless that is longer."""
     if sympy.count_ops(term) > _OPERATIONS:
         return term
-    masked, masks = _masked(term)
+    masked, masks = _masked(_with_indices_by_depth(term, defaultdict(new_index)))
     forms = [sympy.factor(masked), sympy.expand(masked), masked]
     best = min([own.xreplace(masks) for own in forms], key=sympy.count_ops)
     sums = [own for own in best.args if own.is_Add] if best.is_Mul and best.could_extract_minus_sign() else []

@@ -15,7 +15,7 @@ from dicesql.formulas.proofs.patterns import NoProof, Pattern, Reader
 from dicesql.formulas.subjects import Subject
 from dicesql.results.odds import Odds
 
-_LARGEST = 300  # value of the parameter that is counted for a proof
+_LARGEST = 300  # values of the parameter that are counted for a proof
 
 
 class _Structure(NamedTuple):
@@ -60,10 +60,11 @@ def prove(
     window = pattern.times(Pattern(structure.pattern.degree * gaps)).window()
     if not subject.meets(structure.conditions, {parameter: window[-1]}):
         return Proof()
-    if window[-1] > _LARGEST:
-        return Proof(doubt=f"the pattern may change as far out as {parameter}={window[0]:,}, too far to count")
-    grid = _Grid(subject, parameter, holds)
-    lowest, failed = min(1, *values), grid.highest_failure(range(min(1, *values), window.stop))
+    if window.stop - min(1, *values) > _LARGEST:
+        return Proof(doubt=f"a proof would need counts as far as {parameter}={window[-1]:,}")
+    lowest = min(1, *values)
+    grid = _Grid(subject, parameter, range(lowest, window.stop), holds)
+    failed = grid.highest_failure()
     if failed is not None and failed >= min(window[0], *values):
         return Proof(doubt=grid.doubt(range(min(failed, max(values) + 1), failed + 1)))
     if quantity == "ways" and not _is_a_power({value: grid.totals[value] for value in window}, pattern.below):
@@ -84,13 +85,13 @@ def _is_a_power(totals: dict[int, int], highest: int) -> bool:
 class _Grid:
     """Tests a formula at further values."""
 
-    def __init__(self, subject: Subject, parameter: str, holds: Callable[[Odds], bool]) -> None:
-        self.subject, self.parameter, self.holds = subject, parameter, holds
+    def __init__(self, subject: Subject, parameter: str, values: range, holds: Callable[[Odds], bool]) -> None:
+        self.subject, self.parameter, self.values, self.holds = subject, parameter, values, holds
         self.totals: dict[int, int] = {}
 
     def verdict(self, value: int) -> bool | None:
         """None if the roll cannot be counted there."""
-        with self.subject.with_less_work() as subject:
+        with self.subject.with_less_work(len(self.values)) as subject:
             try:
                 own = subject.count_one({self.parameter: value})
                 self.totals[value] = own.total
@@ -99,8 +100,8 @@ class _Grid:
                 subject.session.check_time()
                 return None
 
-    def highest_failure(self, values: range) -> int | None:
-        return next((value for value in reversed(values) if not self.verdict(value)), None)
+    def highest_failure(self) -> int | None:
+        return next((value for value in reversed(self.values) if not self.verdict(value)), None)
 
     def doubt(self, values: range) -> str:
         """About the first of these that fails, where the last is known to."""
