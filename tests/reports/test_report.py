@@ -145,7 +145,7 @@ def test_a_publication_is_reproduced(publication):
 
 
 @pytest.mark.parametrize(
-    ("publication", "section", "compared"), [(d20, "d20", 126), (savage_worlds, "savage_worlds", 203)]
+    ("publication", "section", "compared"), [(d20, "d20", 126), (savage_worlds, "savage_worlds", 205)]
 )
 def test_one_wrong_published_figure_is_the_only_one_to_differ(monkeypatch, publication, section, compared):
     figures = shared.published(section)

@@ -241,9 +241,8 @@ def _masked(term: Term) -> tuple[Term, dict[Term, Term]]:
             return part.func(*map(mask, part.args))
         if part.is_Pow:  # as 6**(2k - 1) is a multiple of the square of 6**k; this must not divide by a base of 0
             constant, exponent = part.exp.as_coeff_Add()
-            if not (
-                part.base.is_Integer or (part.base.is_Symbol and exponent.is_Mul and exponent.as_coeff_Mul()[0] < 0)
-            ):
+            is_divisor = part.base.is_Symbol and exponent.as_coeff_Mul()[0] < 0
+            if not part.base.is_Integer and not is_divisor:
                 constant, exponent = ZERO, part.exp
             times, exponent = exponent.as_coeff_Mul()
             return mask(part.base) ** constant * symbols[part.base**exponent] ** times
@@ -262,12 +261,12 @@ def _with_indices_by_depth(term: Term, indices: dict[int, Term], depth: int = 0)
 
 
 def factored(term: Term) -> Term:
-    """As a product, unless that is longer."""
+    """As a product, unless that is a good deal longer."""
     if sympy.count_ops(term) > _OPERATIONS:
         return term
     masked, masks = _masked(_with_indices_by_depth(term, defaultdict(new_index)))
-    forms = [sympy.factor(masked), sympy.expand(masked), masked]
-    best = min([own.xreplace(masks) for own in forms], key=sympy.count_ops)
+    product, *others = (own.xreplace(masks) for own in (sympy.factor(masked), sympy.expand(masked), masked))
+    best = min(product, *others, key=lambda own: sympy.count_ops(own) - 2 * (own is product))
     sums = [own for own in best.args if own.is_Add] if best.is_Mul and best.could_extract_minus_sign() else []
     falling = max(
         sums, key=lambda own: sum(part.could_extract_minus_sign() for part in own.args) / len(own.args), default=None

@@ -7,10 +7,14 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+import sympy
+
 from dicesql.core.errors import DiceError
 from dicesql.display.charts.choice import chart_for
 from dicesql.display.charts.data import Lines, Measure, Scale
 from dicesql.display.sheets import markdown_text
+from dicesql.formulas.derivation.conversion import as_term
+from dicesql.formulas.derivation.tidying import are_equal
 from dicesql.formulas.fits import Fit
 from dicesql.formulas.fitting import fit
 from dicesql.formulas.grammar import parse
@@ -38,8 +42,6 @@ def _gains(means: Means) -> Means:
 
 
 def _term(formula: str) -> Any:
-    from dicesql.formulas.derivation.conversion import as_term
-
     return as_term(parse(formula))
 
 
@@ -49,8 +51,8 @@ def _theorem(document: Document, means: Means, derived: Fit) -> None:
     document.code(r"\frac{n(s+1)}{2\,(1 - s^{1-n})}", "math")
     document.prose("`dicesql fit tunnels_trolls --mean --over dice=2..5 --over sides=2..8` derives it from the rule:")
     add_formula(document, derived)
-    same = _term(f"{derived.pieces[0]['formula']} - ({_THEOREM})").expand().cancel() == 0
-    document.prose(f"Compared by algebra, it {document.verdict(same and derived.proved)} with the theorem.")
+    verdict = document.verdict(derived.proved and are_equal(_term(derived.pieces[0]["formula"]), _term(_THEOREM)))
+    document.prose(f"Set against the theorem by algebra, for any dice and sides, it {verdict}.")
     document.prose("In each cell the theorem's value is above, and the mean that dicesql counts is below.")
     rows = []
     for dice in _DICE:
@@ -73,8 +75,6 @@ def _limits(document: Document, means: Means, derived: Fit) -> None:
 
 def _limits_of_gain(derived: Fit) -> list[tuple[str, int, Any]]:
     """Each in words, as published, and ours. `more` is any number above 0, so one limit covers every case."""
-    import sympy
-
     gain = _term(f"{derived.pieces[0]['formula']} - dice*(sides + 1)/2").factor()
     growing, more = sympy.symbols("growing more", positive=True)
 
