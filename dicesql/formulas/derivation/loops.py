@@ -36,11 +36,7 @@ class Loop(Law):
         orders = Choose(rounds + times - 1, rounds) + IsZero(times) * IsZero(rounds)
         weight = orders * go.total**-rounds * stop.total**-times
         extra = sum_over(rounds, ZERO, quotient(REACH, go.low), weight)
-        if isinstance(go, Point):  # with its sum innermost, the outcome may settle the number of rounds
-            return product(
-                *sorted([extra, stop.expansion(times)], key=lambda own: not own[0].poles), go.expansion(rounds)
-            )
-        return product(extra, go.expansion(rounds), stop.expansion(times))
+        return product(stop.expansion(times), extra, go.expansion(rounds))
 
     def generating(self, x: Term) -> Term:
         go, stop = self.go, self.stop

@@ -60,9 +60,9 @@ def prove(
     window = pattern.times(Pattern(structure.pattern.degree * gaps)).window()
     if not subject.meets(structure.conditions, {parameter: window[-1]}):
         return Proof()
-    if window.stop - min(1, *values) > _LARGEST:
-        return Proof(doubt=f"a proof would need counts as far as {parameter}={window[-1]:,}")
     lowest = min(1, *values)
+    if window.stop - lowest > _LARGEST:
+        return Proof(doubt=f"a proof would need counts as far as {parameter}={window[-1]:,}")
     grid = _Grid(subject, parameter, range(lowest, window.stop), holds)
     failed = grid.highest_failure()
     if failed is not None and failed >= min(window[0], *values):
