@@ -8,18 +8,9 @@ from dicesql.cli import shared
 from dicesql.cli.watching import watched
 from dicesql.core.errors import printable
 from dicesql.core.limits import Limits
-from dicesql.results.outcomes import Outcome, as_text
+from dicesql.display.throws import throw_text
 from dicesql.solve.request import request_for
 from dicesql.solve.rolling import throws
-
-
-def _line(outcome: Outcome, results: tuple[str, ...], story: str) -> str:
-    if results[1:]:
-        text = " ".join(f"{name}={as_text(part)}" for name, part in zip(results, outcome, strict=True))
-    else:
-        text = as_text(outcome)
-    dice, *rounds = story.split("\n")
-    return "\n  ".join([f"{text}\t({dice})" if dice else text, *rounds])
 
 
 @click.command("roll", cls=shared.RollCommand, epilog="Example: dicesql roll 4d6kh3 -n 6 --seed 1 --show")
@@ -43,6 +34,6 @@ def roll_command(
     request = request_for({"lang": lang, "given": given, "only": only, "limits": limits})
     with watched(limits) as session:
         read = request.read(session, request.find(source), shared.one_setting(params, limits))
-        lines = [_line(outcome, read.results, story) for outcome, story in throws(session, read, n, seed, show)]
+        lines = [throw_text(outcome, read.results, story) for outcome, story in throws(session, read, n, seed, show)]
     if lines:
         print(printable("\n".join(lines)))

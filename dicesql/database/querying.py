@@ -106,11 +106,15 @@ def _reads(statement: duckdb.Statement) -> bool:
 
 def _stock(connection: duckdb.DuckDBPyConnection, sql: str) -> list[str]:
     """Add as much of a built database as the query names. It goes in a schema of its own, behind the user's tables."""
-    named, notes = {token.text for token in tokens_of(sql)}, []
+    tokens, everything = [token.text for token in tokens_of(sql)], [*catalogue.names(), "mechanics", "formulas"]
+    if [token for token in tokens if token != ";"] == ["show", "tables"]:  # which reads nothing but their names
+        _define(connection, [f"CREATE TABLE {identifier(name)} (unread INTEGER)" for name in everything])
+        return []
+    named, notes = set(tokens), []
     words = set(named)
     macros = building.shell_macros()
     if {"show", "tables"} <= words:
-        words |= {*catalogue.names(), "mechanics", "formulas"}
+        words |= set(everything)
     definitions = macros if words & {macro.entry.name for macro in macros} else []
     tables = [name for name in catalogue.names() if name in words]
     for own in map(odds_of, tables):
@@ -124,11 +128,15 @@ def _stock(connection: duckdb.DuckDBPyConnection, sql: str) -> list[str]:
 
         definitions += formula_definitions(list(map(odds_of, fitted)))
     if definitions:
-        with ctrl_c_deferred():
-            connection.execute("CREATE SCHEMA dicesql; USE dicesql")
-            connection.execute(";\n".join(definition.sql for definition in definitions))
-            connection.execute("SET search_path = 'main,dicesql'")
+        _define(connection, [definition.sql for definition in definitions])
     return notes
+
+
+def _define(connection: duckdb.DuckDBPyConnection, statements: list[str]) -> None:
+    with ctrl_c_deferred():
+        connection.execute("CREATE SCHEMA dicesql; USE dicesql")
+        connection.execute(";\n".join(statements))
+        connection.execute("SET search_path = 'main,dicesql'")
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dicesql.display.sheets import Own, Style
 from dicesql.results import numbers
+from dicesql.results.odds import Odds
 
 
 class Chance(NamedTuple):
@@ -47,3 +48,8 @@ class Chance(NamedTuple):
         if low == high or (low, high) == (">99.99%", "100%"):
             return f"{low} ({precise})" if alone and self.high < 1 else low
         return precise if alone or self.high - self.low > 1e-4 else f"{low} to {high}"
+
+
+def listed_chance(own: Odds, ways: int) -> Chance:
+    """Of something that has these ways among the listed rows, and may have more in the tail."""
+    return Chance(Fraction(ways, own.total), Fraction(ways + own.unlisted, own.total), own.approximate)

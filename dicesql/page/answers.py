@@ -1,4 +1,4 @@
-"""The messages that answer a form: its parameters and results first, then the view or the download that it asks for."""
+"""The messages that answer a form: its parameters and results first, then the view, file or play that it asks for."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from dicesql.page.downloads import download
 from dicesql.page.errors import error_json
 from dicesql.page.form import Form
 from dicesql.page.jobs import Message
+from dicesql.page.plays import play
 
 _VIEWS = {"odds": odds.odds, "formula": views.formula, "sql": views.sql}
 _QUERY = "query"  # the one view that does not need the rolls
@@ -52,4 +53,9 @@ def _rolls(form: Form, sources: list[Source], counter: Counter, session: Session
     counted = counter.count(form, sources, parameters)
     yield {"results": odds.results_of(counted, form)}
     session.activity = "writing the answer"
-    yield {"file": download(counted, form)} if form.text("download") else {"answer": _VIEWS[view](counted, form)}
+    if form.text("download"):
+        yield {"file": download(counted, form)}
+    elif form.text("play"):
+        yield {"play": play(counted.grid, session)}
+    else:
+        yield {"answer": _VIEWS[view](counted, form)}

@@ -7,9 +7,9 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from dicesql.core.errors import printable
-from dicesql.display.charts.choice import CHANCE, at_least_chart, chart_for
+from dicesql.display.charts.choice import at_least_chart, chart_for
 from dicesql.display.charts.colours import COLOURS, SHADES, shades
-from dicesql.display.charts.data import SERIES, Bars, Chart, HeatMap, Lines, Stacks
+from dicesql.display.charts.data import CHANCE, SERIES, Bars, Chart, HeatMap, Lines, Stacks
 from dicesql.display.charts.points import Point
 from dicesql.display.figures import Figure
 from dicesql.page.form import Form
@@ -60,7 +60,8 @@ def as_json(chart: Chart) -> dict[str, Any]:
             return common | {"kind": "lines", "series": [_series(*own) for own in chart.lines], "colours": COLOURS}
         case Stacks():
             series = [_series(*own) for own in chart.layers]
-            return common | {"kind": "stacks", "series": series, "colours": shades(len(series))}
+            kind = "layers" if chart.one_roll else "stacks"
+            return common | {"kind": kind, "series": series, "colours": shades(len(series))}
         case HeatMap():
             series = [_series("", row) for row in chart.rows]
             return common | {"kind": "heat", "series": series, "colours": SHADES, "down": asdict(chart.down)}

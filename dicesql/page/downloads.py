@@ -4,43 +4,47 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Sequence
+from typing import Any
 
 from dicesql.core.errors import unknown
 from dicesql.display.figures import Figure
 from dicesql.display.pages import distribution_page
-from dicesql.display.sheets import Style, render
+from dicesql.display.sheets import Note, Style, render
 from dicesql.display.sweep_pages import figures_page, sweep_page
 from dicesql.engine.session import current_budget
 from dicesql.page import charts
 from dicesql.page.counting import Counted
 from dicesql.page.form import Form
+from dicesql.page.parts import Part, line
 from dicesql.reports.rolls import file_name, roll_report
 from dicesql.results.grid import Grid
 
 _ENDINGS = ("csv", "svg", "png", "html")
 
 
-def _csv(grid: Grid, figures: Sequence[Figure], style: Style) -> bytes:
+def _csv(grid: Grid, figures: Sequence[Figure], style: Style) -> tuple[bytes, list[Part]]:
+    """The file, and the notes that it has no place for."""
     if figures:
         page = figures_page(grid, figures, style)
     else:
         page = sweep_page(grid, style) if grid.axes else distribution_page(grid[0], style)
-    return f"{render(page, 'csv')}\n".encode()
+    notes = [line(Note(f"The saved file does not say this. {own}")) for own in page if isinstance(own, Note)]
+    return f"{render(page, 'csv')}\n".encode(), notes
 
 
-def download(counted: Counted, form: Form) -> dict[str, str]:
+def download(counted: Counted, form: Form) -> dict[str, Any]:
     from dicesql.display.charts.drawing import image  # Matplotlib takes a second to import
     from dicesql.reports.web import as_html
 
     grid, figures, ending = counted.grid, form.figures(current_budget().limits), form.text("download")
-    title = form.text("title")
+    title, notes = form.text("title"), list[Part]()
     name = file_name([title] if title else [source.name for source in counted.sources], [])
     if ending == "csv":
-        content = _csv(grid, figures, form.style("csv"))
+        content, notes = _csv(grid, figures, form.style("csv"))
     elif ending == "svg" or ending == "png":
         content = image(charts.chosen(grid, figures, form), "svg" if ending == "svg" else "png")
     elif ending == "html":
         content = as_html(roll_report(name, grid, figures, counted.fit, title)).encode()
     else:
         raise unknown("download", str(ending), _ENDINGS)
-    return {"name": f"{name}.{ending}", "base64": b64encode(content).decode()}
+    return {"name": f"{name}.{ending}", "base64": b64encode(content).decode(), "notes": notes}

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from dicesql.core.errors import DiceError
-from dicesql.core.program import Question
+from dicesql.core.errors import DiceError, printable
+from dicesql.core.program import RESULT, Question
 from dicesql.display import pages, sweep_pages
+from dicesql.display.chances import listed_chance
+from dicesql.display.charts.data import SERIES
 from dicesql.display.figures import Figure
 from dicesql.display.sheets import Finding, Note, Page, Style, Title
 from dicesql.engine.session import current_budget
@@ -17,7 +19,10 @@ from dicesql.page import charts
 from dicesql.page.counting import Counted
 from dicesql.page.form import Form
 from dicesql.page.parts import Part, View, line, parts_of
+from dicesql.page.plays import is_one_game
 from dicesql.results.grid import Grid
+from dicesql.results.margins import label_place, margin
+from dicesql.results.odds import Odds
 
 
 def odds(counted: Counted, form: Form) -> View:
@@ -35,6 +40,7 @@ def odds(counted: Counted, form: Form) -> View:
         ],
         "chart": charts.as_json(charts.chosen(grid, figures, form)),
         "cumulative": charts.can_accumulate(grid, figures),
+        "playable": is_one_game(grid),
         "below": parts_of([*body, *(mention(grid[0]) if is_one_table else [])]),
     }
 
@@ -71,9 +77,18 @@ def _notes_on_the_form(counted: Counted, form: Form) -> list[Note]:
 
 
 def _tiles(grid: Grid, style: Style) -> list[Part]:
-    """The statistics of one roll."""
-    sheet = sweep_pages.summary_sheet(grid, style)
-    return [{"kind": "tiles", "tiles": list(zip(sheet.headers, sheet.rows[0], strict=True))}] if sheet else []
+    """For one roll: the chance of each label, such as who wins, and then the statistics."""
+    tiles, sheet = _label_tiles(grid[0], style), sweep_pages.summary_sheet(grid, style)
+    tiles += zip(sheet.headers, sheet.rows[0], strict=True) if sheet else []
+    return [{"kind": "tiles", "tiles": [list(map(printable, tile)) for tile in tiles]}] if tiles else []
+
+
+def _label_tiles(own: Odds, style: Style) -> list[tuple[str, str]]:
+    if (place := label_place(own, SERIES)) is None:
+        return []
+    labels = margin(own, place)
+    prefix = "" if labels.results == (RESULT,) else f"{labels.results[0]}: "
+    return [(f"{prefix}{label}", listed_chance(labels, ways).text(style)) for label, ways in labels.ways.items()]
 
 
 def declared_results(sources: Sequence[Source]) -> list[str]:

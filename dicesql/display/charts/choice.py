@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
@@ -11,108 +10,37 @@ from fractions import Fraction
 from itertools import pairwise, product
 
 from dicesql.core.values import Number
-from dicesql.display.charts.data import SERIES, Bars, Chart, HeatMap, Lines, Measure, Scale, Stacks
+from dicesql.display.charts.data import CHANCE, SERIES, Bars, Chart, HeatMap, Lines, Measure, Scale, Stacks
+from dicesql.display.charts.histogram import POINTS, PRECISE, UNSEEN, histogram, seen_outcomes
+from dicesql.display.charts.joint import joint_chart
 from dicesql.display.charts.names import title_of, titled
 from dicesql.display.charts.points import outcome_point, range_point, reading_point
 from dicesql.display.figures import ChanceReading, Figure, MeanReading, Reading, readings, rolls_behind
-from dicesql.display.grouping import SHORT, core, round_step, table_lines
+from dicesql.display.grouping import SHORT, table_lines
 from dicesql.display.sweep_pages import axis_titles, numeric_results, shared_outcomes
 from dicesql.results import numbers
 from dicesql.results.grid import SOURCE, Axis, Grid
 from dicesql.results.odds import Odds
-from dicesql.results.outcomes import Outcome, as_text, is_number, sort_key
-
-CHANCE = Measure("chance")
-_POINTS = 200  # along one axis
-_UNSEEN = 2_000  # an end with less than one part in this many is left off
-_PRECISE = 2**40  # beyond this, floats cannot be trusted to keep neighbours apart
+from dicesql.results.outcomes import Outcome, as_text, is_number
 
 
 def _noted(chart: Chart, sweep: Sequence[Odds]) -> Chart:
     notes, tail = [chart.note], max((own.tail for own in sweep if own.cut_off), default=Fraction(0))
     notes += ["Approximate."] * any(own.approximate for own in sweep)
-    notes += [f"A chance of up to {numbers.small(tail)} was not followed to the end."] if tail * _UNSEEN > 1 else []
+    notes += [f"A chance of up to {numbers.small(tail)} was not followed to the end."] if tail * UNSEEN > 1 else []
     return replace(chart, note=" ".join(filter(None, notes)))
 
 
 def _scale(label: str, values: Sequence[Outcome]) -> Scale:
-    if all(is_number(value) and abs(value) < _PRECISE for value in values) and all(a < b for a, b in pairwise(values)):
+    if all(is_number(value) and abs(value) < PRECISE for value in values) and all(a < b for a, b in pairwise(values)):
         return Scale(label, list(map(float, values)))
     return Scale(label, list(map(as_text, values)))
-
-
-def _seen(own: Odds) -> Sequence[Number]:
-    """The outcomes, less their unlikeliest ends if that makes room for the rest."""
-    outcomes, rows = own.outcomes, core(own, _UNSEEN)
-    if not rows or (outcomes[rows[-1]] - outcomes[rows[0]]) * 4 >= (outcomes[-1] - outcomes[0]) * 3:
-        return outcomes
-    return outcomes[rows.start : rows.stop]
 
 
 def _within_range(shares: Sequence[float]) -> list[float | None]:
     """So that a line starts and stops with its roll, but still dips to an outcome that cannot come up."""
     possible = [place for place, share in enumerate(shares) if share] or [0]
     return [share if possible[0] <= place <= possible[-1] else None for place, share in enumerate(shares)]
-
-
-def _step(own: Odds, rows: range, edge: Number, width: Number) -> float:
-    """One step of a histogram. It is named for the outcomes in its `rows`, or for its place if it has none."""
-    ends = (own.outcomes[rows[0]], own.outcomes[rows[-1]]) if rows else (edge, edge + width)
-    return range_point(own, own.below[rows.stop] - own.below[rows.start], *ends)
-
-
-def _histogram(sweep: Sequence[Odds]) -> tuple[Scale, list[list[float]], str] | None:
-    """Even steps over what can be seen of these rolls; None if their outcomes are too unevenly spread for that."""
-    seen = list(map(_seen, sweep))
-    values = sorted({value for outcomes in seen for value in outcomes})
-    if not values or max(-values[0], values[-1]) > _PRECISE:
-        return None
-    low, extent, denominator = values[0], values[-1] - values[0], math.lcm(*{v.denominator for v in values[:_POINTS]})
-    unit: Number = Fraction(math.gcd(*[int((value - low) * denominator) for value in values]) or 1, denominator)
-    if any((value - low) % unit for value in values[:: len(values) // _POINTS + 1]) or denominator > _POINTS:
-        unit = Fraction(round_step(extent or 1, _POINTS * 10**6))
-    each = max(math.ceil(round_step(Fraction(extent) / unit, _POINTS)), 1) if extent else 1
-    edges = [low + unit * each * place for place in range(extent // (unit * each) + 2)]
-    columns = []
-    for own in sweep:
-        cuts = list(pairwise(bisect_left(own.outcomes, edge) for edge in edges))
-        columns.append(
-            [_step(own, range(*cut), edge, unit * (each - 1)) for cut, edge in zip(cuts, edges, strict=False)]
-        )
-        if any(share > 0.25 and stop - start > 1 for share, (start, stop) in zip(columns[-1], cuts, strict=True)):
-            return None
-    notes = [f"Outcomes are grouped in steps of {numbers.approximately(unit * each)}."] if each > 1 else []
-    if any(own.tail or len(outcomes) < len(own.ways) for own, outcomes in zip(sweep, seen, strict=True)):
-        notes.append("The unlikeliest ends are left off.")
-    middles = [float(edge + unit * (each - 1) / 2) for edge in edges[:-1]]
-    return Scale(sweep[0].results[0], middles), columns, " ".join(notes)
-
-
-def _likeliest(ways: Counter[Outcome], labels: Sequence[str] = ()) -> list[Outcome]:
-    return sorted((value for value, _ in ways.most_common(SHORT)), key=lambda value: sort_key(value, labels))
-
-
-def _joint_chart(own: Odds) -> HeatMap:
-    """The first two results, the one with more values across the page."""
-    cells, margins = Counter[Outcome](), (Counter[Outcome](), Counter[Outcome]())
-    for (first, second, *_), ways in own.ways.items():
-        cells[first, second] += ways
-        margins[0][first] += ways
-        margins[1][second] += ways
-    names, order = own.results[:2], own.program.order
-    values = [_likeliest(margin, order.get(name, ())) for name, margin in zip(names, margins, strict=True)]
-    scales = [Scale(name, list(map(as_text, side))) for name, side in zip(names, values, strict=True)]
-
-    def cell(a: Outcome, b: Outcome) -> float | None:
-        name = f"{names[0]} {as_text(a)}, {names[1]} {as_text(b)}"
-        return outcome_point(own, name, cells[a, b]) if (a, b) in cells else None
-
-    rows = [[cell(a, b) for b in values[1]] for a in values[0]]
-    if len(values[0]) > len(values[1]):
-        scales, rows = scales[::-1], [list(column) for column in zip(*rows, strict=True)]
-    notes = [f"Only the {SHORT} likeliest values of a result are shown."] if max(map(len, margins)) > SHORT else []
-    notes += [f"Added up over {', '.join(own.results[2:])}."] if own.results[2:] else []
-    return HeatMap(title_of([own]), scales[1], scales[0], CHANCE, rows, " ".join(notes))
 
 
 def _bar(own: Odds, ways: int, low: Outcome, high: Outcome) -> float:
@@ -128,8 +56,8 @@ def _outcome_name(own: Odds, outcome: Outcome) -> str:
 
 def _one_roll(own: Odds) -> Chart:
     if own.results[1:] and own.ways:
-        return _joint_chart(own)
-    if own.numeric and (found := _histogram([own])):
+        return joint_chart(own)
+    if own.numeric and (found := histogram([own])):
         return Bars(title_of([own]), found[0], CHANCE, found[1][0], found[2])
     outcomes, (lines, cut) = own.outcomes, table_lines(own, complete=False)
     names = [" to ".join(as_text(outcomes[row]) for row in dict.fromkeys((line[0], line[-1]))) for line in lines]
@@ -147,15 +75,15 @@ def at_least_chart(sweep: Grid, or_less: bool = False) -> Chart:
             return range_point(own, own.below[bisect_right(own.ranks, target)], target, target)
         return range_point(own, own.placed - own.below[bisect_left(own.ranks, target)], target, target)
 
-    values = sorted({outcome for own in sweep for outcome in _seen(own)})
-    if values and all(isinstance(value, int) for value in values) and values[-1] - values[0] < _POINTS:
+    values = sorted({outcome for own in sweep for outcome in seen_outcomes(own)})
+    if values and all(isinstance(value, int) for value in values) and values[-1] - values[0] < POINTS:
         values = list(range(int(values[0]), int(values[-1]) + 1))  # level across the outcomes that cannot come up
-    values = values[:: len(values) // _POINTS + 1]
+    values = values[:: len(values) // POINTS + 1]
     lines = [
         (name, [point(own, value) for value in values]) for name, own in zip(titled(sweep).titles, sweep, strict=True)
     ]
     measure = Measure(f"chance of the target or {'less' if or_less else 'more'}")
-    across = replace(_scale("target", values), logarithmic=_histogram(sweep) is None)
+    across = replace(_scale("target", values), logarithmic=histogram(sweep) is None)
     return _noted(Lines(title_of(sweep), across, measure, lines), sweep)
 
 
@@ -193,7 +121,7 @@ def _several_rolls(sweep: Grid) -> Chart:
     if all(own.summary for own in sweep):
         if not few:
             return _figures_chart(sweep, [Figure("mean")])
-        if found := _histogram(sweep):
+        if found := histogram(sweep):
             lines = map(_within_range, found[1])
             return Lines(title, found[0], CHANCE, list(zip(sweep.titles, lines, strict=True)), found[2])
         return replace(at_least_chart(sweep), note="")

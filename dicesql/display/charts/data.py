@@ -24,6 +24,9 @@ class Measure:
     percent: bool = True
 
 
+CHANCE = Measure("chance")
+
+
 @dataclass(frozen=True)
 class Bars:
     """There is no bar where the value is None."""
@@ -55,6 +58,7 @@ class Stacks:
     measure: Measure
     layers: Sequence[tuple[str, Sequence[float]]]
     note: str = ""
+    one_roll: bool = False  # all the bars together make 100%, and stand to scale; otherwise each does, at even steps
 
 
 @dataclass(frozen=True)

@@ -90,11 +90,14 @@ def _upright(axes: Axes, measure: Measure) -> None:
         axes.set_ylim(bottom=0)
 
 
+def _bar_width(positions: Sequence[float]) -> float:
+    return min((b - a for a, b in pairwise(positions)), default=0.5) * (0.8 if len(positions) < 80 else 1)
+
+
 def _bars(axes: Axes, chart: Bars) -> None:
     positions = _across(axes, chart.across)
-    gap = min((b - a for a, b in pairwise(positions)), default=0.5)
     heights = [value or 0 for value in chart.values]
-    axes.bar(positions, heights, gap * (0.8 if len(positions) < 80 else 1), color=COLOURS[0], snap=False)
+    axes.bar(positions, heights, _bar_width(positions), color=COLOURS[0], snap=False)
     axes.set_xmargin(0.02 if len(positions) > 2 else 0.5)
     _upright(axes, chart.measure)
 
@@ -123,11 +126,15 @@ def _legend(axes: Axes, drawn: Sequence[Any], names: Sequence[str]) -> None:
 
 def _stacks(axes: Axes, chart: Stacks) -> None:
     """A layer is labelled with its chance where there is room."""
-    positions, drawn = range(len(chart.across.places)), []
-    _name_ticks(axes.xaxis, chart.across, room=40)
-    bottoms = [0.0] * len(positions)
+    positions: Sequence[float] = range(len(chart.across.places))
+    if chart.one_roll:
+        positions = _across(axes, chart.across)
+    else:
+        _name_ticks(axes.xaxis, chart.across, room=40)
+    drawn, bottoms = [], [0.0] * len(positions)
+    width = _bar_width(positions) if positions[1:] else 0.8
     for (_, values), colour in zip(chart.layers, shades(len(chart.layers)), strict=True):
-        drawn.append(axes.bar(positions, values, 0.8, bottom=bottoms, color=colour))
+        drawn.append(axes.bar(positions, values, width, bottom=bottoms, color=colour))
         labels = [_cell(value, chart.measure) if value > 0.06 and len(positions) <= 12 else "" for value in values]
         axes.bar_label(
             drawn[-1], labels, label_type="center", color="white" if colour in SHADES[:4] else "black", fontsize=8
@@ -136,7 +143,7 @@ def _stacks(axes: Axes, chart: Stacks) -> None:
     _legend(axes, drawn[::-1], [name for name, _ in chart.layers][::-1])
     axes.set_xmargin(0.02)
     _upright(axes, chart.measure)
-    axes.set_ylim(top=1)
+    axes.set_ylim(top=max(bottoms) * 1.05 if chart.one_roll else 1)
 
 
 def _heat_map(axes: Axes, chart: HeatMap) -> None:

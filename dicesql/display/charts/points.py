@@ -8,7 +8,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, Self
 
-from dicesql.display.chances import Chance
+from dicesql.display.chances import Chance, listed_chance
 from dicesql.display.figures import Reading
 from dicesql.display.sheets import Style
 from dicesql.results.odds import Odds, Side
@@ -31,7 +31,7 @@ def reading_point(reading: Reading, value: float | None) -> Point | None:
 
 def outcome_point(own: Odds, name: str, ways: int) -> Point:
     """For an outcome that has no order."""
-    return Point(ways / own.total).saying(lambda: [name, f"exactly: {_text(own, ways, ways + own.unlisted)}"])
+    return Point(ways / own.total).saying(lambda: [name, f"exactly: {listed_chance(own, ways).text(Style())}"])
 
 
 def range_point(own: Odds, ways: int, low: Outcome, high: Outcome) -> Point:
@@ -48,6 +48,16 @@ def range_point(own: Odds, ways: int, low: Outcome, high: Outcome) -> Point:
         return [name, *[f"{words}: {_between(own, *ends)}" for words, ends in ranges.items()]]
 
     return Point(ways / own.total).saying(describe)
+
+
+def layer_point(part: Point, bar: Point, label: str) -> Point:
+    """For the `part` of a bar that has one value of the result called `label`. Both are from `range_point`."""
+
+    def describe() -> list[str]:
+        name, *chances = bar.describe()
+        return [name, part.describe()[1], *[f"any {label}, {chance}" for chance in chances]]
+
+    return Point(part).saying(describe)
 
 
 def _between(own: Odds, low: Any, high: Any) -> str:

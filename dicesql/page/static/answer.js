@@ -21,6 +21,7 @@ export function callOff() {
 export function forgetAnswer() {
   callOff();
   isAnswered = false;
+  showParts(byId("saved"));
   byId("answer").ariaBusy = "true";
 }
 
@@ -51,23 +52,26 @@ function settle() {
   byId("answer").ariaBusy = "false";
 }
 
-function showAnswer({ above, chart, cumulative, below }) {
+function showAnswer({ above, chart, cumulative, playable, below }) {
   showParts(byId("above"), above);
   showParts(byId("below"), below);
   byId("cumulative").hidden = !cumulative;
   byId("table-options").hidden = !chart;
+  byId("play").hidden = !playable;
+  showParts(byId("played"));
   showChart(chart);
   isAnswered = true;
 }
 
-function save({ name, base64 }) {
+function save({ name, base64, notes }) {
+  showParts(byId("saved"), notes);
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   const address = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
   element("a", { href: address, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(address), 60_000);
 }
 
-function show({ parameters, results, progress, answer, file, error }) {
+function show({ parameters, results, progress, answer, file, play, error }) {
   if (progress) return showProgress(progress);
   if (results) return showResults(results);
   if (parameters) {
@@ -77,14 +81,15 @@ function show({ parameters, results, progress, answer, file, error }) {
   clearError();
   if (answer) showAnswer(answer);
   if (file) save(file);
+  if (play) showParts(byId("played"), play);
   if (error) showError(error);
   settle();
-  if (file && !isAnswered) request(); // the download took the place of a question that was still open
+  if ((file || play) && !isAnswered) request(); // it took the place of a question that was still open
 }
 
-// Answer the form, or save it as a file with this ending.
-export async function request(ending) {
+// Answer the form, or do with it what `extra` says: {download: ending} or {play: "1"}.
+export async function request(extra = {}) {
   callOff();
-  const state = ending ? [...stateOfForm(), ["download", ending]] : stateOfForm();
+  const state = [...stateOfForm(), ...Object.entries(extra)];
   for await (const message of ask(state, underWay.signal)) show(message);
 }

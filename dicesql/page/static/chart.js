@@ -131,7 +131,7 @@ function layout(chart, xaxis) {
     plot_bgcolor: "rgba(0,0,0,0)",
     barmode: "stack",
     bargap: chart.across.places.length > 80 ? 0 : 0.18,
-    showlegend: chart.kind !== "heat" && (chart.kind === "stacks" || chart.series.length > 1),
+    showlegend: chart.kind === "lines" ? chart.series.length > 1 : ["stacks", "layers"].includes(chart.kind),
     legend: { orientation: "h", traceorder: "normal", x: 0, y: 1.02, yanchor: "bottom" },
     hovermode: chart.kind === "bars" ? "x" : "closest",
     hoverlabel: {

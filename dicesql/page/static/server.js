@@ -36,7 +36,8 @@ async function* linesOf(response) {
   }
 }
 
-// The messages that answer a state. The last is an answer, a file or an error; none comes once `signal` is aborted.
+// The messages that answer a state. The last is an answer, a file, a play or an error.
+// None comes once `signal` is aborted.
 export async function* ask(state, signal) {
   const request = {
     method: "POST",
@@ -50,7 +51,7 @@ export async function* ask(state, signal) {
     if (!response.ok) last = await refusal(response);
     for await (const line of response.ok ? linesOf(response) : []) {
       const message = JSON.parse(line);
-      if (message.answer || message.file || message.error) last = message;
+      if (message.answer || message.file || message.play || message.error) last = message;
       else if (!signal.aborted) yield message;
     }
   } catch {
