@@ -42,3 +42,8 @@ class Program:
     faces: Mapping[Span | None, Mapping[Value, str]] = field(default_factory=dict)  # how symbol dice and cards read
     notes: tuple[str, ...] = ()  # how the source was read, where a user may have meant something else
     asking: Callable[[Question], Program] | None = None  # the same source and parameters, under another question
+
+    @property
+    def has_rounds(self) -> bool:
+        """Whether it is a game, or plays one."""
+        return any(own.states is not None for own in self.functions.values())

@@ -11,7 +11,7 @@ from dicesql.solve.rolling import throws
 
 
 def is_one_game(grid: Grid) -> bool:
-    return len(grid) == 1 and any(own.states is not None for own in grid[0].program.functions.values())
+    return len(grid) == 1 and grid[0].program.has_rounds
 
 
 def play(grid: Grid, session: Session) -> list[Part]:

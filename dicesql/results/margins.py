@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 
 from dicesql.results.odds import Odds
 from dicesql.results.outcomes import Outcome, sort_key
 
 
-def margin(own: Odds, index: int, rows: Iterable[tuple[Outcome, int]] | None = None) -> Odds:
-    """The result at this index, over these of the roll's `rows`. It is for reading rows, and cannot be deepened."""
+def margin(own: Odds, index: int) -> Odds:
+    """The result at this index. Only its rows and its tail are to be read, and not its moments."""
     if not own.results[1:]:
         return own
     name, ways = own.results[index], Counter[Outcome]()
-    for outcome, count in own.ways.items() if rows is None else rows:
+    for outcome, count in own.ways.items():
         ways[outcome[index]] += count
     outcomes = sorted(ways, key=lambda value: sort_key(value, own.program.order.get(name, ())))
     return replace(

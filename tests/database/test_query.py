@@ -151,6 +151,11 @@ def test_a_file_is_free_again_after_a_query():
     assert (found.fetchall(), rows("SELECT count(*) FROM pair", db="odds.duckdb")) == ([(0,)], [(10,)])
 
 
+def test_listing_the_tables_counts_nothing(monkeypatch):
+    monkeypatch.setattr("dicesql.database.querying.odds_of", None)
+    assert ("duel",) in rows("show tables;")
+
+
 def test_a_query_may_begin_with_a_comment_and_list_the_catalogue(cli):
     done = cli("query", "-- what is there?\nSHOW TABLES", "--format", "json")
     assert ({row["name"] for row in done.json}, done.err) == ({*dicesql.list(), "mechanics", "formulas"}, "")

@@ -46,6 +46,34 @@ def test_a_joint_result_is_a_heat_map():
     assert chart.rows == [[1 / 2, 1 / 3, None], [None, None, 1 / 6]]
 
 
+def test_a_label_and_a_number_are_bars_in_layers():
+    """Against 11, 1 to 10 miss and 11 to 19 hit. A critical adds two d2."""
+    attack = dicesql.run("d20_attack", {"bonus": 0, "ac": 11, "damage": "2*d2"})
+    chart = chart_for(grid_of("d20_attack", attack.params))
+    assert (chart.across.label, chart.across.places) == ("damage", [0, 2, 4, 6, 8])
+    assert dict(chart.layers) == {
+        "miss": [1 / 2, 0, 0, 0, 0],
+        "hit": [0, 9 / 40, 9 / 40, 0, 0],
+        "critical": [0, 0, 1 / 80, 1 / 40, 1 / 80],
+    }
+    (axes,) = attack.plot().axes
+    assert [bar.get_center()[0] for bar in axes.patches[:5]] == pytest.approx([0, 2, 4, 6, 8])
+    assert 1 / 2 < axes.get_ylim()[1] < 1
+
+
+def test_wide_layers_are_grouped_and_keep_their_weight():
+    chart = chart_for(grid_of("d20_attack", {"bonus": 0, "ac": 11, "damage": "d200"}))
+    assert "grouped" in chart.note
+    assert [sum(values) for _, values in chart.layers] == pytest.approx([0.5, 0.45, 0.05], abs=0.001)
+
+
+def test_a_sweep_of_games_shows_who_wins_and_one_of_attacks_the_mean():
+    """A hero who needs two blows wins if the foe's one answer leaves any hit points."""
+    chart = chart_for(grid_of("duel", {"hero_hp": [1, 2, 3], "foe_hp": 2, "hero": 1, "foe": "d2"}))
+    assert dict(chart.layers) == {"foe": (1, 0.5, 0), "hero": (0, 0.5, 1)}
+    assert chart_for(grid_of("d20_attack", {"ac": [10, 11]})).measure.label == "mean damage"
+
+
 def test_a_grid_is_a_heat_map():
     chart = chart_for(grid_of("d@a + @b", {"a": [1, 3], "b": [0, 10, 20]}), [Figure("mean")])
     assert (chart.down.label, chart.across.label, chart.rows) == ("a", "b", [[1, 11, 21], [2, 12, 22]])

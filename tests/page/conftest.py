@@ -12,7 +12,7 @@ from dicesql.page.jobs import Jobs
 from dicesql.page.routes import create_app
 from dicesql.page.server import create
 
-PATIENCE = 100_000  # milliseconds; ample on a busy machine
+PATIENCE = 300_000  # milliseconds; ample on a busy machine
 # Without these, Chromium asks other hosts for updates as it starts.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-gpu"]
 
@@ -62,7 +62,7 @@ class Served(NamedTuple):
 @pytest.fixture(scope="module")
 def served():
     jobs = Jobs()
-    server, address = create(0, Limits(), jobs)
+    server, address = create(0, Limits(seconds=3_600), jobs)  # slow work must outlast any wait for the browser
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     yield Served(address, jobs)
@@ -80,7 +80,7 @@ def browser():
         if not Path(path).exists():
             pytest.skip("there is no Chromium on the PATH, and `playwright install chromium` has not been run")
         api.expect.set_options(timeout=PATIENCE)
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=QUIET, timeout=PATIENCE)
 
 
 @pytest.fixture
@@ -99,4 +99,5 @@ def visit(browser, served):
 
     yield open_tab
     context.close()
+    served.jobs.stop_all()  # so that no test is slowed by the work of an earlier one
     assert not faults

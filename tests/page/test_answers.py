@@ -112,6 +112,42 @@ def test_the_length_of_a_game(ask):
     assert dict(reply.parts("tiles")[0]["tiles"])["mean"] == "6.000"
 
 
+# The hero wins round 1 on a 2. Failing that, the foe wins it on a 2. In round 2 the hero cannot fail.
+SHORT_DUEL = {"hero_hp": "2", "foe_hp": "2", "hero": "d2", "foe": "d2"}
+
+
+def test_a_game_leads_with_who_wins(ask):
+    reply = ask("duel", params=SHORT_DUEL)
+    tiles = [["winner: foe", "25.00%"], ["winner: hero", "75.00%"], ["mean length", "1.250"]]
+    assert reply.parts("tiles")[0]["tiles"] == tiles
+    assert ask("duel", params=SHORT_DUEL, only="winner").parts("tiles")[0]["tiles"] == tiles[:2]
+    assert hover(reply, 1)["length 1: 50.00%"] == [
+        "any winner, exactly: 75.00%",
+        "any winner, at least: 100%",
+        "any winner, at most: 75.00%",
+    ]
+
+
+def test_the_chance_of_a_label_allows_for_the_tail(ask):
+    text = '[rolls]\nx = "d2!"\n[results]\nsize = "if(x > 1, \'big\', \'small\')"\nn = "x"'
+    assert dict(ask(text).parts("tiles")[0]["tiles"])["size: big"] == "50.00%"
+    assert dict(ask(text, fractions="1").parts("tiles")[0]["tiles"])["size: big"].endswith(" to 1/2")
+
+
+def test_only_one_game_can_be_played(ask):
+    (play,) = ask("duel", params={"hero": "6", "foe": "1"}, play="1")["play"]
+    ending, _, last = play["text"].split("\n")
+    assert ending == "winner=hero length=2" and last.endswith("hero_left=9 foe_left=0")
+    assert ask("duel")["answer"]["playable"] and not ask("d20_attack")["answer"]["playable"]
+    assert "only one game" in ask("duel", params={"hero_hp": "1,2"}, play="1")["error"]["message"]
+
+
+@pytest.mark.parametrize("fields", [{}, {"figure": "at_least", "target": "3"}])
+def test_a_csv_file_comes_with_the_notes_that_it_cannot_hold(ask, fields):
+    assert "too low" in ask("d6! - d6!", download="csv", **fields)["file"]["notes"][0]["text"]
+    assert ask("d6", download="csv", **fields)["file"]["notes"] == []
+
+
 def test_two_programs_with_one_title_are_told_apart(ask):
     text = 'title = "Mine"\n[rolls]\nx = "{}"\n[results]\nresult = "x"'
     reply = ask(text.format("d2"), text.format("d4"))

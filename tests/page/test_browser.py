@@ -1,5 +1,6 @@
 """The page in Chromium."""
 
+from contextlib import contextmanager
 from urllib.parse import urlencode
 
 import pytest
@@ -26,11 +27,15 @@ def first_row(page):
     return page.locator("tbody tr").first.locator("td")
 
 
-def wait_until_idle(served):
-    """A roll that was not called off would run until its time limit."""
-    for session, thread in list(served.jobs.running.items()):
-        thread.join()
-        assert session.budget.cancelled and session.budget.seconds_spent < session.limits.seconds
+@contextmanager
+def calling_off(served):
+    """The slow work that is under way at the start of the block is cancelled, and does not just come to its end."""
+    running = dict(served.jobs.running)
+    assert running
+    yield
+    for session, thread in running.items():
+        thread.join(session.limits.seconds / 10)
+        assert session.budget.cancelled and not thread.is_alive()
 
 
 def test_the_first_screen_works_and_follows_the_keys(visit):
@@ -127,20 +132,20 @@ def test_an_entry_of_the_catalogue_is_opened_edited_and_saved(visit):
 def test_slow_work_shows_progress_blocks_no_other_tab_and_stops(visit, served):
     slow = visit(SLOW)
     expect(slow.get_by_role("status")).to_contain_text("Still ")
-    expect(mean(visit("?source=d4"))).to_have_text("2.500")
-    slow.get_by_role("button", name="Stop").click()
-    expect(slow.get_by_role("status")).to_contain_text("Stopped")
-    wait_until_idle(served)
+    with calling_off(served):
+        expect(mean(visit("?source=d4"))).to_have_text("2.500")
+        slow.get_by_role("button", name="Stop").click()
+        expect(slow.get_by_role("status")).to_contain_text("Stopped")
 
 
 @pytest.mark.parametrize("address", [SLOW, "?view=query&query=SELECT max(hash(range)) FROM range(1000000000000000)"])
 def test_an_edit_calls_off_the_old_question(visit, served, address):
     page = visit(address)
     expect(page.get_by_role("status")).to_contain_text("Still ")
-    roll(page).fill("d4")
-    page.get_by_role("radio", name="Odds").check()
-    expect(mean(page)).to_have_text("2.500")
-    wait_until_idle(served)
+    with calling_off(served):
+        roll(page).fill("d4")
+        page.get_by_role("radio", name="Odds").check()
+        expect(mean(page)).to_have_text("2.500")
 
 
 def test_a_late_answer_does_not_replace_a_newer_one(visit):
@@ -152,6 +157,8 @@ def test_a_late_answer_does_not_replace_a_newer_one(visit):
     )
     with page.expect_request("**/internal/answer"):
         roll(page).fill("d6")
+    while not held:  # the request is announced before it reaches its route
+        page.wait_for_timeout(20)
     with page.expect_event("requestfailed"):
         roll(page).fill("d8")
     expect(mean(page)).to_have_text("4.500")
@@ -184,3 +191,33 @@ def test_a_server_that_has_gone_is_reported(visit):
     page.route("**/internal/answer", lambda route: route.abort())
     roll(page).fill("d6")
     expect(page.get_by_role("alert")).to_contain_text("dicesql does not answer")
+
+
+def test_the_page_starts_even_if_its_first_request_is_lost(visit):
+    page = visit("?source=d4")
+    page.route("**/internal/menus", lambda route: route.abort())
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("dicesql does not answer")
+    page.unroute("**/internal/menus")
+    expect(mean(page)).to_have_text("2.500")
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_game_is_played_and_an_edit_clears_the_play(visit):
+    page = visit("?source=duel&p.hero=6&p.foe=1")
+    expect(page.locator(".tiles dt")).to_have_text(["winner: hero", "mean length"])
+    page.get_by_role("button", name="Play one game").click()
+    expect(page.locator("#played")).to_contain_text("round 2:")
+    roll(page).fill("d4")
+    expect(mean(page)).to_have_text("2.500")
+    expect(page.locator("#played")).to_be_empty()
+    expect(page.locator("#play")).to_be_hidden()
+
+
+def test_saving_an_endless_roll_says_what_the_file_lacks(visit):
+    page = visit("?source=d6!&view=sql")
+    with page.expect_download():
+        page.get_by_role("button", name="CSV", exact=True).click()
+    expect(page.locator("#saved")).to_contain_text("No end")
+    roll(page).fill("d4")
+    expect(page.locator("#saved")).to_be_empty()

@@ -20,6 +20,7 @@ from dicesql.display.grouping import SHORT, table_lines
 from dicesql.display.sweep_pages import axis_titles, numeric_results, shared_outcomes
 from dicesql.results import numbers
 from dicesql.results.grid import SOURCE, Axis, Grid
+from dicesql.results.margins import label_place, margin
 from dicesql.results.odds import Odds
 from dicesql.results.outcomes import Outcome, as_text, is_number
 
@@ -58,7 +59,7 @@ def _one_roll(own: Odds) -> Chart:
     if own.results[1:] and own.ways:
         return joint_chart(own)
     if own.numeric and (found := histogram([own])):
-        return Bars(title_of([own]), found[0], CHANCE, found[1][0], found[2])
+        return Bars(title_of([own]), found.across, CHANCE, found.columns[0], found.note)
     outcomes, (lines, cut) = own.outcomes, table_lines(own, complete=False)
     names = [" to ".join(as_text(outcomes[row]) for row in dict.fromkeys((line[0], line[-1]))) for line in lines]
     ways = [own.below[line.stop] - own.below[line.start] for line in lines]
@@ -112,8 +113,16 @@ def _gaps_note(rows: Sequence[Sequence[float | None]]) -> str:
 def _means_chart(sweep: Grid, results: Sequence[str]) -> Chart:
     means = [[MeanReading(Figure("mean"), own.summaries[name]) for name in results] for own in sweep]
     rows = [[reading_point(mean, mean.value) for mean in line] for line in means]
-    series, measure = Scale("result", results), Measure("mean", percent=False)
+    series, measure = Scale("result", results), Measure("mean" if results[1:] else f"mean {results[0]}", percent=False)
     return _table_chart(title_of(sweep), _settings(sweep.axes), series, measure, rows, _gaps_note(rows))
+
+
+def _endings(sweep: Grid) -> Grid | None:
+    """Of games that end in a label, such as who wins, that result alone."""
+    first, *others = [label_place(own, SERIES) if own.program.has_rounds else None for own in sweep]
+    if first is None or set(others) - {first}:
+        return None
+    return Grid(sweep.axes, [margin(own, first) for own in sweep])
 
 
 def _several_rolls(sweep: Grid) -> Chart:
@@ -122,9 +131,11 @@ def _several_rolls(sweep: Grid) -> Chart:
         if not few:
             return _figures_chart(sweep, [Figure("mean")])
         if found := histogram(sweep):
-            lines = map(_within_range, found[1])
-            return Lines(title, found[0], CHANCE, list(zip(sweep.titles, lines, strict=True)), found[2])
+            lines = map(_within_range, found.columns)
+            return Lines(title, found.across, CHANCE, list(zip(sweep.titles, lines, strict=True)), found.note)
         return replace(at_least_chart(sweep), note="")
+    if joint and (endings := _endings(sweep)):
+        return _several_rolls(endings)
     if names := numeric_results(sweep):
         return _means_chart(sweep, names)
     pooled = Counter[Outcome]()

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
+from typing import NamedTuple
 
 from dicesql.core.values import Number
 from dicesql.display.charts.data import Scale
@@ -18,6 +19,13 @@ from dicesql.results.odds import Odds
 POINTS = 200  # along one axis
 UNSEEN = 2_000  # an end with less than one part in this many is left off
 PRECISE = 2**40  # beyond this, floats cannot be trusted to keep neighbours apart
+
+
+class Histogram(NamedTuple):
+    across: Scale
+    columns: list[list[Point]]  # one for each roll
+    note: str
+    edges: list[Number]  # where each step begins, and where the last one ends
 
 
 def seen_outcomes(own: Odds) -> Sequence[Number]:
@@ -34,10 +42,15 @@ def _step(own: Odds, rows: range, edge: Number, width: Number) -> Point:
     return range_point(own, own.below[rows.stop] - own.below[rows.start], *ends)
 
 
-def histogram(sweep: Sequence[Odds], parts: Sequence[Odds] = ()) -> tuple[Scale, list[list[Point]], str] | None:
+def _is_crowded(counts: Sequence[int], total: int, spikes: bool) -> bool:
+    """Whether a step with these ways would hide much of the roll."""
+    return len(counts) > 1 and (sum(counts) - (max(counts) if spikes else 0)) * 4 > total
+
+
+def histogram(sweep: Sequence[Odds], spikes: bool = False) -> Histogram | None:
     """Even steps over what can be seen of these rolls; None if their outcomes are too unevenly spread for that.
 
-    There is a column for each roll, and then one over the same steps for each of the `parts`.
+    With `spikes`, one likely outcome, such as the 0 of a miss, may share its step with others.
     """
     seen = list(map(seen_outcomes, sweep))
     values = sorted({value for outcomes in seen for value in outcomes})
@@ -50,15 +63,15 @@ def histogram(sweep: Sequence[Odds], parts: Sequence[Odds] = ()) -> tuple[Scale,
     each = max(math.ceil(round_step(Fraction(extent) / unit, POINTS)), 1) if extent else 1
     edges = [low + unit * each * place for place in range(extent // (unit * each) + 2)]
     columns = []
-    for own in (*sweep, *parts):
+    for own in sweep:
         cuts = list(pairwise(bisect_left(own.outcomes, edge) for edge in edges))
         columns.append(
             [_step(own, range(*cut), edge, unit * (each - 1)) for cut, edge in zip(cuts, edges, strict=False)]
         )
-        if any(share > 0.25 and stop - start > 1 for share, (start, stop) in zip(columns[-1], cuts, strict=True)):
+        if any(_is_crowded(own.counts[start:stop], own.total, spikes) for start, stop in cuts):
             return None
     notes = [f"Outcomes are grouped in steps of {numbers.approximately(unit * each)}."] if each > 1 else []
     if any(own.tail or len(outcomes) < len(own.ways) for own, outcomes in zip(sweep, seen, strict=True)):
         notes.append("The unlikeliest ends are left off.")
     middles = [float(edge + unit * (each - 1) / 2) for edge in edges[:-1]]
-    return Scale(sweep[0].results[0], middles), columns, " ".join(notes)
+    return Histogram(Scale(sweep[0].results[0], middles), columns, " ".join(notes), edges)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 
@@ -25,17 +26,17 @@ def joint_chart(own: Odds) -> Stacks | HeatMap:
 
 def _stacked(own: Odds, label: int, number: int) -> Stacks | None:
     """Bars over the result at one index, in layers by that at another. None if no even steps suit the numbers."""
-    labels = margin(own, label).outcomes
-    parts = [margin(own, number, [row for row in own.ways.items() if row[0][label] == name]) for name in labels]
-    if not (found := histogram([margin(own, number)], parts)):
+    if not (found := histogram([margin(own, number)], spikes=True)):
         return None
-    across, (bars, *columns), note = found
-    layers = [
-        (as_text(name), [layer_point(*pair, own.results[label]) for pair in zip(column, bars, strict=True)])
-        for name, column in zip(labels, columns, strict=True)
-    ]
+    ways, layers = Counter[tuple[Outcome, int]](), []
+    for outcome, count in own.ways.items():
+        ways[outcome[label], bisect_right(found.edges, outcome[number]) - 1] += count
+    for name in margin(own, label).outcomes:
+        bars = enumerate(found.columns[0])
+        layers.append((as_text(name), [layer_point(own, ways[name, step], bar, label) for step, bar in bars]))
     others = [name for index, name in enumerate(own.results) if index not in (label, number)]
-    return Stacks(title_of([own]), across, CHANCE, layers, " ".join([note, *_added_up(others)]).strip(), one_roll=True)
+    note = " ".join([found.note, *_added_up(others)]).strip()
+    return Stacks(title_of([own]), found.across, CHANCE, layers, note, one_roll=True)
 
 
 def _added_up(results: Sequence[str]) -> list[str]:

@@ -50,14 +50,15 @@ def range_point(own: Odds, ways: int, low: Outcome, high: Outcome) -> Point:
     return Point(ways / own.total).saying(describe)
 
 
-def layer_point(part: Point, bar: Point, label: str) -> Point:
-    """For the `part` of a bar that has one value of the result called `label`. Both are from `range_point`."""
+def layer_point(own: Odds, ways: int, bar: Point, label: int) -> Point:
+    """For the part of a `bar` from `range_point` that has one value of the result at the index `label`."""
 
     def describe() -> list[str]:
         name, *chances = bar.describe()
-        return [name, part.describe()[1], *[f"any {label}, {chance}" for chance in chances]]
+        whole = [f"any {own.results[label]}, {chance}" for chance in chances]
+        return [f"{name}: {listed_chance(own, ways).text(Style())}", *whole]
 
-    return Point(part).saying(describe)
+    return Point(ways / own.total).saying(describe)
 
 
 def _between(own: Odds, low: Any, high: Any) -> str:

@@ -5,6 +5,7 @@ import { forgetAnswer, request, stop } from "./answer.js";
 import { setUpCatalogue } from "./catalogue.js";
 import { byId, element } from "./dom.js";
 import { addEditor } from "./editors.js";
+import { showError } from "./errors.js";
 import { arrangeForm, fieldsNamed, fillForm, stateToKeep } from "./form.js";
 import { menus } from "./server.js";
 import { setUpSettings } from "./settings.js";
@@ -59,13 +60,13 @@ function onExample(event) {
   open(stateIn(event.target), true);
 }
 
-const { languages, catalogue } = await menus();
+form.addEventListener("submit", (event) => event.preventDefault());
+const { languages, catalogue } = await menus(showError);
 form.elements.lang.append(...languages.map(({ name, title }) => element("option", { value: name }, title)));
 setUpCatalogue(catalogue, (text) => open([["source", text]], true));
 setUpSettings();
 
 form.addEventListener("input", onInput);
-form.addEventListener("submit", (event) => event.preventDefault());
 byId("examples").addEventListener("click", onExample);
 byId("add-roll").addEventListener("click", () => addEditor("").focus());
 byId("downloads").addEventListener("click", ({ target }) => target.value && request({ download: target.value }));

@@ -2,9 +2,20 @@
 
 const GONE = { message: "dicesql does not answer", hint: "is dicesql serve still running?" };
 const TOO_LARGE = { message: "this is too large for the page", hint: "use dicesql run" };
+const RETRY = 1000; // milliseconds
 
-export async function menus() {
-  return (await fetch("/internal/menus")).json();
+// The page cannot start without them, so it asks until they come. `onFailure` is given each error.
+export async function menus(onFailure) {
+  for (;;) {
+    try {
+      const response = await fetch("/internal/menus");
+      if (response.ok) return await response.json();
+      onFailure((await refusal(response)).error);
+    } catch {
+      onFailure(GONE);
+    }
+    await new Promise((resume) => setTimeout(resume, RETRY));
+  }
 }
 
 async function refusal(response) {
