@@ -74,6 +74,18 @@ def test_a_sweep_of_games_shows_who_wins_and_one_of_attacks_the_mean():
     assert chart_for(grid_of("d20_attack", {"ac": [10, 11]})).measure.label == "mean damage"
 
 
+def test_two_labels_over_two_ranges_are_a_grid_of_the_better_one():
+    """With blows of 1, the hero strikes first and so wins from level hit points."""
+    chart = chart_for(grid_of("duel", {"hero_hp": [1, 2, 3], "foe_hp": [1, 2, 3], "hero": 1, "foe": 1}))
+    assert (chart.measure.label, chart.rows) == ("chance of hero", [[1, 0, 0], [1, 1, 0], [1, 1, 1]])
+
+
+def test_one_mean_for_each_named_setting_is_bars():
+    """Nine faces hit for the damage, and one for twice that."""
+    chart = chart_for(grid_of("d20_attack", {"bonus": 0, "ac": 11, "damage": ["d1", "2d1"]}))
+    assert isinstance(chart, Bars) and chart.values == [11 / 20, 22 / 20]
+
+
 def test_a_grid_is_a_heat_map():
     chart = chart_for(grid_of("d@a + @b", {"a": [1, 3], "b": [0, 10, 20]}), [Figure("mean")])
     assert (chart.down.label, chart.across.label, chart.rows) == ("a", "b", [[1, 11, 21], [2, 12, 22]])

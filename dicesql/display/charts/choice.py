@@ -113,7 +113,9 @@ def _gaps_note(rows: Sequence[Sequence[float | None]]) -> str:
 def _means_chart(sweep: Grid, results: Sequence[str]) -> Chart:
     means = [[MeanReading(Figure("mean"), own.summaries[name]) for name in results] for own in sweep]
     rows = [[reading_point(mean, mean.value) for mean in line] for line in means]
-    series, measure = Scale("result", results), Measure("mean" if results[1:] else f"mean {results[0]}", percent=False)
+    if not results[1:]:
+        return _one_value_chart(sweep, Measure(f"mean {results[0]}", percent=False), [row[0] for row in rows])
+    series, measure = Scale("result", results), Measure("mean", percent=False)
     return _table_chart(title_of(sweep), _settings(sweep.axes), series, measure, rows, _gaps_note(rows))
 
 
@@ -145,6 +147,8 @@ def _several_rolls(sweep: Grid) -> Chart:
     outcomes = likeliest if joint else [outcome for outcome in shared_outcomes(sweep) if outcome in likeliest]
     names = [", ".join(map(as_text, o)) if joint and isinstance(o, tuple) else as_text(o) for o in outcomes]
     rows = [[_bar(own, own.ways.get(outcome, 0), outcome, outcome) for outcome in outcomes] for own in sweep]
+    if len(outcomes) == 2 and sweep.axes[1:] and not few:  # the chance of one gives that of the other
+        return _one_value_chart(sweep, Measure(f"chance of {names[1]}"), [row[1] for row in rows])
     settings, note = _settings(sweep.axes), f"The {SHORT} likeliest outcomes." if len(pooled) > SHORT else ""
     if len(outcomes) <= SERIES and len(sweep) <= SHORT:
         return Stacks(title, settings, CHANCE, list(zip(names, zip(*rows, strict=True), strict=True)))
@@ -191,7 +195,12 @@ def _figures_chart(sweep: Grid, figures: Sequence[Figure]) -> Chart:
         return _table_chart(title, _settings(axes), series, measure, rows)
     event = as_text(figures[0].target) if kind in ("exactly", "chance_of") else str(figures[0])
     measure = Measure(f"chance of {event}" if percent else event, percent)
-    values, width, note = [row[0] for row in rows], len(axes[-1].rows), _gaps_note(rows)
+    return _one_value_chart(sweep, measure, [row[0] for row in rows])
+
+
+def _one_value_chart(sweep: Grid, measure: Measure, values: Sequence[float | None]) -> Chart:
+    """One value for each roll: along its one axis, or as a grid."""
+    title, axes, width, note = title_of(sweep), sweep.axes, len(sweep.axes[-1].rows), _gaps_note([values])
     if len(axes) == 1:
         across = _settings(axes)
         if isinstance(across.places[0], str):
