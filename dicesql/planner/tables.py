@@ -97,12 +97,18 @@ class Flow:
 
     def beside(self, waiting: tuple[Table, ...]) -> Flow:
         """With the tables that waited. Leftover variables of ours may have taken their names meanwhile."""
-        theirs, ours = Flow(waiting).env, self.env
-        names: dict[Name, Name] = {}
-        for name in filter(ours.__contains__, theirs):
-            names[name] = fresh(Symbol("spent"), theirs, ours, names.values())
+        freed = self.freeing(Flow(waiting).env)
+        return replace(freed, tables=(*waiting, *freed.tables))
+
+    def freeing(self, wanted: Collection[Name]) -> Flow:
+        """With other names for those of its leftover variables whose names are wanted."""
+        ours, names = self.env, dict[Name, Name]()
+        for name in filter(ours.__contains__, wanted):
+            names[name] = fresh(Symbol("spent"), wanted, ours, names.values())
+        if not names:
+            return self
         tests = [substitute(test, {old: Var(new) for old, new in names.items()}) for test in self.tests]
-        return replace(self, tables=(*waiting, *[table.renamed(names) for table in self.tables]), tests=tuple(tests))
+        return replace(self, tables=tuple(table.renamed(names) for table in self.tables), tests=tuple(tests))
 
 
 def over(*tables: Table) -> Flow:

@@ -40,6 +40,8 @@ def is_primitive(node: Node) -> bool:
 
 
 def bind(context: Context, flow: Flow, name: Name, node: Node, keep: Names) -> Flow:
+    if name not in node.free:  # a part of this roll may have borrowed its name, and be done with it
+        flow = flow.freeing([name])
     if node.random and not node.free:
         unreached = node.fallible and flow.conditional and not _reached(context, flow, node)
         return flow.join((context.relations.nothing() if unreached else context.table(node)).called(name))

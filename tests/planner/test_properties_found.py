@@ -40,3 +40,13 @@ def test_a_condition_on_an_endless_roll_that_the_result_ignores(tmp_path):
 )
 def test_inner_names_do_not_meet_outer_ones(source, mean):
     assert dicesql.run(source).mean == mean
+
+
+def test_a_part_of_a_roll_that_borrows_its_name():
+    """The loop runs once for each different face, and each time about one d6 is kept if a d4 matches it."""
+    pool = "((z 2) # ((d 4) - 2))"
+    items = f"(foreach i in (different {pool}) do (count (i = {pool})))"
+    found = dicesql.run(f"sum (foreach x in {items} do (((z 2) # (d 6)) keep ((z 2) d 4)))")
+    # With 0, 1 or 2 four-sided dice, a given face is missing (1 + 3/4 + 9/16) / 3 = 37/48 of the time.
+    loops, matched = 4 * (1 - Fraction(37, 48)), 1 - Fraction(37, 48)
+    assert found.mean == loops * Fraction(1 + 2 + 3 + 4, 6) * matched
