@@ -24,6 +24,7 @@ class Question(NamedTuple):
     given: str | None = None
     only: tuple[str, ...] = ()  # the results to keep; all of them if empty
     holds: str | None = None  # in place of the results, 1 where this is true and else 0
+    only_as_typed: str = ""  # the name of an output may hold commas
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,8 @@ class Program:
     rolls: Names = NO_NAMES  # the variables that hold a mechanic's rolls
     faces: Mapping[Span | None, Mapping[Value, str]] = field(default_factory=dict)  # how symbol dice and cards read
     notes: tuple[str, ...] = ()  # how the source was read, where a user may have meant something else
+    output: str | None = None  # its name, if it is one of the outputs of a source
+    has_outcomes: bool = True  # AnyDice's empty die has none, and its tree only says so
     asking: Callable[[Question], Program] | None = None  # the same source and parameters, under another question
 
     @property

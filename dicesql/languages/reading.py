@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Sized
+from collections.abc import Container, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
-from dicesql.core.errors import DiceError, Span, nearest, shorten
+from dicesql.core.errors import DiceError, Span, nearest, shorten, unknown
 from dicesql.core.limits import LARGEST, Limits, too_large
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
-from dicesql.core.program import Param, Question
-from dicesql.core.tree import Apply
-from dicesql.core.values import exact
+from dicesql.core.program import Param, Program, Question
+from dicesql.core.tree import Apply, Functions
+from dicesql.core.values import Value, exact
 from dicesql.languages.library import Arguments, Library, Wanted, shown
 
 _WHOLE = re.compile(r"\s*([+\-−–]?)\s*([0-9]+)(?:\.0*)?\s*")
@@ -85,7 +85,7 @@ def fraction_in(value: str) -> Fraction | None:
 
 
 def unused(name: str, known: Iterable[str]) -> DiceError:
-    way_out = "leave it out, or read it as @name in notation or as a variable in Troll"
+    way_out = "leave it out, or read it as @name in notation or as a variable in Troll or AnyDice"
     hint = nearest(name, set(known) - {name}) or way_out
     return DiceError(f"this roll does not use the parameter '{shorten(name)}'", hint=hint)
 
@@ -98,13 +98,40 @@ def whole_number(digits: str, span: Span | None) -> int:
 
 
 class SqlService(Protocol):
-    """What a front end may ask DuckDB about a query. Nothing is evaluated."""
+    """What a front end may ask DuckDB about a query, which is not run, or about a roll."""
 
     def type_of(self, query: str) -> str: ...
 
     def syntax_of(self, query: str) -> str: ...
 
     def check_time(self) -> None: ...
+
+    def outcomes(self, tree: Node, functions: Functions) -> list[Value]:
+        """The values that can occur, without their odds."""
+
+    def is_uniform(self, tree: Node, functions: Functions) -> bool: ...
+
+
+def outputs_named(programs: Sequence[Program], wanted: str) -> list[Program]:
+    """By one name, which may hold commas, or by a list of names or of places from 1."""
+
+    def named(name: str) -> list[Program]:
+        exact = [own for own in programs if own.output == name]
+        alike = [own for own in programs if str(own.output).strip().lower() == name.strip().lower()]
+        return exact or alike or [own for place, own in enumerate(programs, 1) if str(place) == name.strip()]
+
+    chosen = [named(wanted)] if named(wanted) else list(map(named, wanted.split(",")))
+    if not all(chosen):
+        raise unknown("output", wanted, [str(own.output) for own in programs])
+    return [own for group in chosen for own in group]
+
+
+def one_output(programs: Sequence[Program]) -> Program:
+    if programs[1:]:
+        names = shorten(", ".join(f"'{own.output}'" for own in programs))
+        hint = "pick one with --only, by its name or its place: --only 1; dicesql run and dicesql.sweep take them all"
+        raise DiceError(f"there are {len(programs):,} outputs here, and one is needed: {names}", hint=hint)
+    return programs[0]
 
 
 def open_terms(node: Node) -> tuple[Node, ...]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -20,8 +21,8 @@ from dicesql.languages.files import read_text
 from dicesql.languages.library import Argument, Arguments, Library, Wanted
 from dicesql.languages.notation.parameters import roll_of_parameter, written_in_a_file
 from dicesql.languages.notation.pasted import holds_a_call
-from dicesql.languages.reading import Input, Parameter, SqlService, as_param, check_size, unused
-from dicesql.languages.table import BY_ENDING, BY_NAME, MECHANIC, NOTATION, TABLE, TROLL, Language
+from dicesql.languages.reading import Input, Parameter, SqlService, as_param, check_size, outputs_named, unused
+from dicesql.languages.table import ANYDICE, BY_ENDING, BY_NAME, MECHANIC, NOTATION, TABLE, TROLL, Language
 
 if TYPE_CHECKING:
     from dicesql.languages.mechanic.file import Mechanic
@@ -69,53 +70,62 @@ class Source:
         service: SqlService,
         question: Question,
         env: Env | None = None,
-    ) -> Program:
-        """As the user asked for it, with the functions of the rolls that it calls. `params` may read `env`."""
+    ) -> list[Program]:
+        """A program for each output, with the functions of the rolls that it calls. `params` may read `env`."""
         library = Library(partial(_read_callee, service), tuple(BY_ENDING), limits, env=env or {})
         arguments = {
             str(name): _argument(str(name), value, library) for name, value in {**params, **self.parts}.items()
         }
         for text in (question.given, question.holds):
             check_size(text or "", limits)
-        program = self.read_in(library, arguments, service, question)
-        params_shown = {name: value for name, value in program.params.items() if name not in self.parts}
-        return replace(
-            program, params=params_shown, functions={**library.functions, **program.functions}, faces=library.faces
-        )
+        return [
+            replace(
+                program,
+                params={name: value for name, value in program.params.items() if name not in self.parts},
+                functions={**library.functions, **program.functions},
+                faces=library.faces,
+            )
+            for program in self.read_in(library, arguments, service, question)
+        ]
 
     def read_in(
         self, library: Library, params: Arguments, service: SqlService, question: Question, wanted: Wanted = None
-    ) -> Program:
+    ) -> list[Program]:
         library = library.inside(self.file) if self.file else library
         source = Input(self.name, self.text, self.origin, params, library, service, question, self.is_guessed, wanted)
         if not self.language.is_expression:
             return self.language.read(source)
         if question == Question():
-            return self._expression(source)
+            return self._expressions(source)
         from dicesql.languages.mechanic.results import narrowed, wanted_by
 
-        program = self._expression(replace(source, wanted=wanted_by(question, library, service)))
-        if (question.given, question.holds, [name.lower() for name in question.only]) == (
-            None,
-            None,
-            [*program.results],
-        ):
-            return program
-        return narrowed(program, question, library, service)
+        programs = self._expressions(replace(source, wanted=wanted_by(question, library, service)))
+        if programs[0].output is not None and question.only:
+            programs, question = outputs_named(programs, question.only_as_typed), question._replace(only=())
+        is_whole = [name.lower() for name in question.only] in ([], [*programs[0].results])
+        if is_whole and question.given is None and question.holds is None:
+            return programs
+        return [narrowed(own, question, library, service) if own.has_outcomes else own for own in programs]
 
-    def _expression(self, source: Input) -> Program:
-        program = self._guess(source) if self.is_guessed else self.language.read(source)
-        for name in source.params.keys() - program.params.keys():
+    def _expressions(self, source: Input) -> list[Program]:
+        programs = self._guess(source) if self.is_guessed else self.language.read(source)
+        for name in source.params.keys() - programs[0].params.keys():
             raise unused(name, self.parameter_names())
-        return program
+        return programs
 
-    def _guess(self, source: Input) -> Program:
+    def _guess(self, source: Input) -> list[Program]:
+        for language in self._rivals:
+            with suppress(DiceError):
+                return language.read(source)
         try:
-            return NOTATION.read(source)
+            return self.language.read(source)
         except DiceError as error:
-            if self.language is NOTATION:
-                raise _reconsidered(error, source) from None
-        return self.language.read(source)
+            raise (_reconsidered(error, source) if self.language is NOTATION else error) from None
+
+    @property
+    def _rivals(self) -> tuple[Language, ...]:
+        """The languages that come first, if the text is valid in them."""
+        return () if self.language is NOTATION else (NOTATION, TROLL) if self.language is ANYDICE else (NOTATION,)
 
 
 class Cell(NamedTuple):
@@ -139,9 +149,15 @@ def _argument(name: str, value: object, library: Library) -> Argument:
 def _read_callee(service: SqlService, name: str | Path, args: Arguments, library: Library, wanted: Wanted) -> Program:
     service.check_time()
     source = find(name, None, library.limits)
-    if source.language is TROLL:  # which would take a text for Troll, though the call is written in notation
+    if source.language in (
+        TROLL,
+        ANYDICE,
+    ):  # which would take a text for their own, though the call is written in notation
         args = {key: own if isinstance(own, int) else roll_of_parameter(key, own, library) for key, own in args.items()}
-    return source.read_in(library, args, service, Question(), wanted)
+    programs = source.read_in(library, args, service, Question(), wanted)
+    if programs[1:]:
+        raise DiceError(f"{shorten(source.name)} has {len(programs):,} outputs, and a roll can use only one")
+    return programs[0]
 
 
 def _reconsidered(error: DiceError, source: Input) -> DiceError:
@@ -157,7 +173,7 @@ def _reconsidered(error: DiceError, source: Input) -> DiceError:
         *endings, last = BY_ENDING
         return DiceError(f"'{shorten(text)}' is not a roll", hint=f"a file must end in {', '.join(endings)} or {last}")
     if not error.hint:
-        others = (language for language in TABLE if language.is_expression and language is not NOTATION)
+        others = (language for language in TABLE if language.is_expression and language not in (NOTATION, ANYDICE))
         fitting = next((language for language in others if _is_sound(language, source)), None)
         error.hint = f"if this is {fitting.title}, add --lang {fitting.name}" if fitting else ""
     return error
@@ -165,7 +181,7 @@ def _reconsidered(error: DiceError, source: Input) -> DiceError:
 
 def _is_sound(language: Language, source: Input) -> bool:
     try:
-        return not any(isinstance(node, t.Fail) for node in t.walk(language.read(source).tree))
+        return not any(isinstance(node, t.Fail) for own in language.read(source) for node in t.walk(own.tree))
     except DiceError:
         return False
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 from dicesql.core.program import Program
+from dicesql.languages.anydice import entry as anydice
 from dicesql.languages.mechanic import entry as mechanic
 from dicesql.languages.notation import entry as notation
 from dicesql.languages.reading import Input, Parameter
@@ -17,23 +17,36 @@ from dicesql.languages.troll import entry as troll
 class Language:
     name: str  # for --lang, and in JSON
     title: str  # in a heading
-    read: Callable[[Input], Program]  # the program lists the parameters that it used
+    read: Callable[[Input], list[Program]]  # one for each output; they list the parameters that were used
     parameters: Callable[[str, str], list[Parameter]]  # of a text, given its origin for an error
     endings: tuple[str, ...] = ()  # of its files
     recognises: Callable[[str], bool] = lambda text: False  # whether a text that is not notation is meant for it
     is_expression: bool = True  # if not, it has named results, and applies --given and --only itself
 
 
-NOTATION = Language("notation", "notation", partial(notation.read, "notation"), notation.parameters)
+def _one(read: Callable[..., Program], *dialect: str) -> Callable[[Input], list[Program]]:
+    """For a language in which a source is one roll."""
+    return lambda source: [read(*dialect, source)]
+
+
+NOTATION = Language("notation", "notation", _one(notation.read, "notation"), notation.parameters)
 MECHANIC = Language(
-    "mechanic", "mechanic", mechanic.read, mechanic.parameters, (".toml",), mechanic.recognises, is_expression=False
+    "mechanic",
+    "mechanic",
+    _one(mechanic.read),
+    mechanic.parameters,
+    (".toml",),
+    mechanic.recognises,
+    is_expression=False,
 )
-TROLL = Language("troll", "Troll", troll.read, troll.parameters, (".t", ".troll"), troll.recognises)
+TROLL = Language("troll", "Troll", _one(troll.read), troll.parameters, (".t", ".troll"), troll.recognises)
+ANYDICE = Language("anydice", "AnyDice", anydice.read, anydice.parameters, (".anydice",), anydice.recognises)
 TABLE = (
     MECHANIC,
     NOTATION,
-    Language("roll20", "Roll20 notation", partial(notation.read, "roll20"), notation.parameters),
-    Language("foundry", "Foundry notation", partial(notation.read, "foundry"), notation.parameters),
+    Language("roll20", "Roll20 notation", _one(notation.read, "roll20"), notation.parameters),
+    Language("foundry", "Foundry notation", _one(notation.read, "foundry"), notation.parameters),
+    ANYDICE,
     TROLL,
 )
 BY_NAME = {language.name: language for language in TABLE}

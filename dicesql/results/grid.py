@@ -13,6 +13,18 @@ from dicesql.results.odds import Odds
 SOURCE = "source"  # the name of the axis along which a comparison's rolls lie
 
 
+class _Heading(str):
+    """Not the name of a parameter, even if it is spelt like one."""
+
+
+OUTPUT: str = _Heading("output")  # the axis along which the outputs of one source lie
+
+
+def names_rolls(*names: str) -> bool:
+    """Whether an axis with these names lists different rolls, and not the settings of one."""
+    return len(names) == 1 and (names[0] == SOURCE or isinstance(names[0], _Heading))
+
+
 class Axis(NamedTuple):
     """One thing that varies: a parameter, the rows of a file, or the source. Each row has a cell for each name."""
 
@@ -56,8 +68,13 @@ class Grid(Sequence[Odds]):
     @property
     def titles(self) -> list[str]:
         """A short name for each distribution."""
-        titles = [", ".join(str(v) if k == SOURCE else f"{k}={v}" for k, v in label.items()) for label in self.labels]
+        titles = [", ".join(str(v) if names_rolls(k) else f"{k}={v}" for k, v in own.items()) for own in self.labels]
         return [title or own.source for title, own in zip(titles, self, strict=True)]
+
+    @property
+    def is_one_roll(self) -> bool:
+        """Nothing is swept or compared, though the one output of a source still has its label."""
+        return len(self) == 1 and all(names_rolls(*axis.names) for axis in self.axes)
 
     @property
     def comparable(self) -> bool:
@@ -66,7 +83,7 @@ class Grid(Sequence[Odds]):
 
     def rivals(self, index: int) -> list[int]:
         """Several sources are compared within each setting; one source, across its settings."""
-        width = len(self.axes[-1].rows) if self.axes and self.axes[-1].names == (SOURCE,) else len(self)
+        width = len(self.axes[-1].rows) if self.axes and names_rolls(*self.axes[-1].names) else len(self)
         first = index - index % width
         return [other for other in range(first, first + width) if other != index]
 

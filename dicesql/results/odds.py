@@ -75,7 +75,7 @@ class Odds:
 
     @cached_property
     def unlisted(self) -> int:
-        return self.total - sum(self.counts)
+        return self.total - sum(self.counts) if self.program.has_outcomes else 0
 
     @cached_property
     def tail(self) -> Fraction:
@@ -93,7 +93,9 @@ class Odds:
     def summaries(self) -> dict[str, Summary]:
         """Of each result that is a number."""
         if not self.results[1:]:
-            return {self.results[0]: self._summary(0, self.outcomes)} if self.numeric else {}
+            return (
+                {self.results[0]: self._summary(0, self.outcomes)} if self.numeric and self.program.has_outcomes else {}
+            )
         return {
             self.results[index]: self._summary(index, values)
             for index, values in enumerate(zip(*self.outcomes, strict=True))

@@ -22,6 +22,8 @@ def name_of(distribution: Distribution) -> str:
     """Much as a call of it would be written."""
     source, (result, *others) = distribution.source, distribution.results
     settings = ", ".join(f"{name}={value}" for name, value in distribution.params.items())
+    if (output := odds_in(distribution).program.output) is not None:
+        source = f"{shorten(source, 30)}: {output}"
     if distribution.language != "mechanic":
         return f"({source} with {settings})" if settings else source
     return source + (f"({settings})" if settings else "") + ("" if others or result == RESULT else f".{result}")

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import partial
 from numbers import Real
 from typing import Any, TypeAlias, TypedDict
 
@@ -19,8 +20,10 @@ from dicesql.engine.session import Session
 from dicesql.engine.stack import with_room_to_recurse
 from dicesql.languages import sources
 from dicesql.languages.files import Upload
+from dicesql.languages.reading import one_output
 from dicesql.results.distribution import Distribution
 from dicesql.solve.operands import name_of, program_of
+from dicesql.solve.service import Service
 
 FileName: TypeAlias = str | os.PathLike[str]
 SourceName: TypeAlias = FileName | Distribution | sources.Source
@@ -59,6 +62,7 @@ class Request:
     settings: Settings
     limits: Limits
     wanted: Wanted = Wanted.TABLE
+    only_as_typed: str = ""
 
     def find(self, source: SourceName) -> sources.Source:
         if isinstance(source, sources.Source):
@@ -67,8 +71,12 @@ class Request:
             return sources.built_from(name_of(source), "@roll", {"roll": program_of(source)})
         return sources.find(source, self.lang, self.limits)
 
-    @with_room_to_recurse
     def read(self, session: Session, source: sources.Source, params: Params | None) -> Program:
+        return one_output(self.read_all(session, source, params))
+
+    @with_room_to_recurse
+    def read_all(self, session: Session, source: sources.Source, params: Params | None) -> list[Program]:
+        """A program for each output."""
         if source.mechanic:  # whose parameters are the same in any case
             for name, times in Counter(str(name).lower() for name in params or {}).items():
                 if times > 1:
@@ -76,18 +84,22 @@ class Request:
         values = {
             name: program_of(own) if isinstance(own, Distribution) else own for name, own in (params or {}).items()
         }
-        return self._read(session, source, values, Question(self.given, self.only))
+        typed = self.only_as_typed if self.only else ""
+        return self._read(session, source, values, Question(self.given, self.only, only_as_typed=typed))
 
     @with_room_to_recurse
-    def _read(self, session: Session, source: sources.Source, params: Params, question: Question) -> Program:
-        def asking(other: Question) -> Program:
+    def _read(self, session: Session, source: sources.Source, params: Params, question: Question) -> list[Program]:
+        def asking(roll: Program, other: Question) -> Program:
             with Session(self.limits) as own:
-                return self._read(own, source, params, other._replace(given=self.given))
+                if roll.output is not None:  # reading the source again would give all the other outputs too
+                    return self._read(own, sources.built_from(roll.source, "@roll", {"roll": roll}), {}, other)[0]
+                return self._read(own, source, params, other._replace(given=self.given))[0]
 
-        roll = source.read(params, self.limits, session, question)
-        trees = [roll.tree, *[function.body for function in roll.functions.values()]]
-        session.budget.checks_lengths |= any(map(may_build_long_values, trees))
-        return replace(roll, asking=asking)
+        rolls = source.read(params, self.limits, Service(session, self.settings.approximate), question)
+        for roll in rolls:
+            trees = [roll.tree, *[function.body for function in roll.functions.values()]]
+            session.budget.checks_lengths |= any(map(may_build_long_values, trees))
+        return [replace(roll, asking=partial(asking, roll)) for roll in rolls]
 
 
 def request_for(options: Options) -> Request:
@@ -106,8 +118,9 @@ def request_for(options: Options) -> Request:
     if approximate and tolerance < 1e-13:
         raise DiceError("floating point cannot measure a tail below 1e-13", hint="leave out --float, or --tolerance")
     settings = Settings(float(tolerance), depth, Method(method), approximate)
-    only = _names_in(options.get("only"))
-    return Request(options.get("lang"), options.get("given"), only, settings, options.get("limits") or Limits())
+    only, limits = options.get("only"), options.get("limits") or Limits()
+    typed = only if isinstance(only, str) else ",".join(map(str, only or ()))
+    return Request(options.get("lang"), options.get("given"), _names_in(only), settings, limits, only_as_typed=typed)
 
 
 def _names_in(only: str | Sequence[str] | None) -> tuple[str, ...]:

@@ -96,6 +96,15 @@ def distribution_of(counted: Counted, roll: Program, request: Request, moments: 
     )
 
 
+def without_outcomes(roll: Program, request: Request) -> Odds:
+    """AnyDice's empty die. Nothing can come up, so no condition holds."""
+    empty: Odds = Odds(
+        roll, request.settings, request.limits, [], [], 1, True, False, None, None, None,
+        lambda _: None, lambda _: empty, lambda _: (), lambda _: empty,
+    )  # fmt: skip
+    return empty
+
+
 def _in_order(counted: Counted, roll: Program) -> tuple[list[Any], list[int]]:
     """The outcomes as a user sees them, and their ways. Whole numbers come back in order already."""
     values, joint = counted.values, len(roll.results) > 1

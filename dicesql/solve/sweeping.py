@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
 from typing import TypeAlias, Unpack
 
 from dicesql.core.errors import DiceError, LimitError, shorten
@@ -13,14 +14,14 @@ from dicesql.engine.session import Session
 from dicesql.engine.stack import with_room_to_recurse
 from dicesql.languages.sources import Source
 from dicesql.planner.dispatch import Planner
-from dicesql.results.grid import SOURCE, Axis, Grid
+from dicesql.results.grid import OUTPUT, SOURCE, Axis, Grid
 from dicesql.results.odds import Odds
 from dicesql.results.sweep import Sweep
 from dicesql.solve import batches
 from dicesql.solve.grids import Setting, check_count, settings_for
 from dicesql.solve.planning import needs_restructuring
 from dicesql.solve.request import FileName, Options, Params, Request, SettingsFile, SourceName, Wanted, request_for
-from dicesql.solve.running import condition_on, distribution_of, solve, solve_with
+from dicesql.solve.running import condition_on, distribution_of, solve, solve_with, without_outcomes
 
 Job: TypeAlias = tuple[Program, str]  # a roll, and what an error calls its setting
 
@@ -102,11 +103,33 @@ def gather(
         axes, settings = settings_for(params, params_from, sources, request.limits)
         check_count(len(settings) * len(sources), request.limits)
         requests = _requests(session, sources, usable, settings[0], request)
-        jobs = [job for setting in settings for job in _read(session, sources, usable, setting, requests)]
-        if sources[1:]:
-            axes = [axis._replace(names=tuple(f"{n}_label" if n == SOURCE else n for n in axis.names)) for axis in axes]
-            axes.append(Axis((SOURCE,), [(source.name,) for source in sources]))
+        jobs, rolls = list[Job](), list[list[Program]]()
+        for setting in settings:
+            read = [job for own in _read(session, sources, usable, setting, requests) for job in own]
+            jobs += read
+            rolls.append([roll for roll, _ in read])
+            check_count(len(jobs), request.limits)
+        if sources[1:] or any(roll.output is not None for roll in rolls[0]):
+            axes = _with_rolls(axes, SOURCE if sources[1:] else OUTPUT, rolls)
         return Grid(axes, _with_conditions(session, jobs, request, conditions), compared)
+
+
+def _with_rolls(axes: list[Axis], heading: str, rolls: list[list[Program]]) -> list[Axis]:
+    """With an axis for the rolls of each setting. If their names change with the setting, all become one axis."""
+    axes = [axis._replace(names=tuple(f"{n}_label" if n == heading else n for n in axis.names)) for axis in axes]
+    names = [[_name_among(roll, own, heading) for roll in own] for own in rolls]
+    if all(own == names[0] for own in names):
+        return [*axes, Axis((heading,), [(name,) for name in names[0]])]
+    settings = [sum(rows, ()) for rows in product(*[axis.rows for axis in axes])]
+    rows = [(*setting, name) for setting, own in zip(settings, names, strict=True) for name in own]
+    return [Axis((*[name for axis in axes for name in axis.names], heading), rows)]
+
+
+def _name_among(roll: Program, rolls: list[Program], heading: str) -> str:
+    if roll.output is None or heading != SOURCE:
+        return roll.source if roll.output is None else roll.output
+    is_alone = not any(other.source == roll.source and other.output != roll.output for other in rolls)
+    return roll.source if is_alone else f"{shorten(roll.source, 30)}: {roll.output}"
 
 
 @with_room_to_recurse
@@ -116,7 +139,7 @@ def _parameter_names(source: Source) -> list[str]:
 
 def _read(
     session: Session, sources: Sequence[Source], usable: list[list[str]], setting: Setting, requests: list[Request]
-) -> list[Job]:
+) -> list[list[Job]]:
     """Each source at one setting. It gets the parameters that are `usable` by it, and those that none can use."""
     session.check_time()
     lowered, jobs = [{name.lower() for name in own} for own in usable], []
@@ -125,18 +148,20 @@ def _read(
         title = ", ".join(filter(None, [shorten(source.name) if sources[1:] else "", setting.name]))
         with naming(title):
             taken = {k: v for k, v in setting.params.items() if k.lower() in own or k.lower() not in anyone}
-            jobs.append((setting.noted(request.read(session, source, taken), own), title))
+            rolls = request.read_all(session, source, taken)
+        titles = [", ".join(filter(None, [title, shorten(roll.output or "") if rolls[1:] else ""])) for roll in rolls]
+        jobs.append([(setting.noted(roll, own), name) for roll, name in zip(rolls, titles, strict=True)])
     return jobs
 
 
 def _requests(
     session: Session, sources: Sequence[Source], usable: list[list[str]], first: Setting, request: Request
 ) -> list[Request]:
-    """Among several sources, --only chooses from those that have several results."""
+    """Among several sources, --only chooses from those that have several results or outputs."""
     if not (request.only and sources[1:]):
         return [request] * len(sources)
     whole = [replace(request, only=(), given=None)] * len(sources)
-    joint = [len(roll.results) > 1 for roll, _ in _read(session, sources, usable, first, whole)]
+    joint = [len(jobs) > 1 or len(jobs[0][0].results) > 1 for jobs in _read(session, sources, usable, first, whole)]
     return [request if several or not any(joint) else replace(request, only=()) for several in joint]
 
 
@@ -181,7 +206,8 @@ def _as_wanted(session: Session, jobs: list[Job], request: Request) -> list[Odds
 
 @with_room_to_recurse
 def solve_all(session: Session, jobs: list[Job], request: Request) -> list[Odds]:
-    rolls, found = [roll for roll, _ in jobs], dict[int, Odds]()
+    rolls = [roll for roll, _ in jobs]
+    found = {index: without_outcomes(roll, request) for index, roll in enumerate(rolls) if not roll.has_outcomes}
     if len(jobs) > 1:
         for index, counted in batches.count_alike(session, [roll.tree for roll in rolls], request.settings).items():
             with naming(jobs[index][1]):

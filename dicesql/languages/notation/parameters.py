@@ -58,11 +58,11 @@ def written_in_a_file(name: str, value: Argument, origin: str, library: Library)
     return argument_from(name, Span(value, 0, len(value), origin), Scope(library.limits, {}, library), parse)
 
 
-def as_whole_numbers(name: str, roll: Rolled, library: Library, env: Env) -> Node:
-    """For Troll."""
+def as_whole_numbers(name: str, roll: Rolled, library: Library, env: Env, language: str = "Troll") -> Node:
+    """For a language that has no fractions."""
     if roll.results[1:]:
         message = f"the parameter '{name}' has several results: {', '.join(roll.results)}"
         raise DiceError(message, hint=f"pick one, as in {roll.text}.{roll.results[-1]}")
     if Ranges(library.functions).of(roll.node, env).kind != Shape.FRAC:
         return roll.node
-    return checked(roll.node, -LARGEST, f"Troll has whole numbers only, but '{name}' can be a fraction", None)
+    return checked(roll.node, -LARGEST, f"{language} has whole numbers only, but '{name}' can be a fraction", None)

@@ -1,0 +1,111 @@
+"""Calls. Each is written out in place, down to AnyDice's depth limit, and one that is the same on all rolls only once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from dicesql.core.errors import DiceError, Span, nearest, shorten
+from dicesql.languages.anydice import expansion
+from dicesql.languages.anydice import syntax as s
+from dicesql.languages.anydice.branches import Exits, result_of
+from dicesql.languages.anydice.builtins import BUILTINS, Builtin
+from dicesql.languages.anydice.frames import Frame, Undecided
+from dicesql.languages.anydice.scope import Scope
+from dicesql.languages.anydice.values import EMPTY_DIE, Value, is_closed
+
+RunBlock = Callable[[Frame, s.Block, Exits], bool]
+
+
+class _Answer(NamedTuple):
+    """What a call gave, and all that this depended on besides its arguments."""
+
+    value: Value
+    notes: tuple[str, ...]
+    borrowed: Mapping[str, Any]
+    height: int
+    room: int  # how many calls deep it was allowed to go
+
+    def holds_for(self, caller: Frame, room: int) -> bool:
+        same_cuts = room == self.room or self.height <= min(room, self.room)
+        return same_cuts and all(caller.peek(name) == value for name, value in self.borrowed.items())
+
+
+class Functions:
+    def __init__(self, scope: Scope, run: RunBlock) -> None:
+        self._scope, self._run = scope, run
+        self._defined: dict[s.Signature, s.Definition | Builtin] = dict(BUILTINS)
+        self._answers: dict[tuple[s.Signature, tuple[Value, ...]], list[_Answer]] = {}
+
+    def define(self, definition: s.Definition) -> None:
+        self._defined[definition.signature] = definition
+        self.forget_answers()
+
+    def forget_answers(self) -> None:
+        self._answers.clear()
+
+    def call(self, caller: Frame, call: s.Call, arguments: Sequence[Value]) -> Value:
+        scope, function = self._scope, self._defined.get(call.signature)
+        if function is None:
+            raise _unknown_function(call, list(self._defined))
+        if isinstance(function, Builtin):
+            return expansion.call(scope, function.parameters, arguments, lambda own: function.body(scope, *own))
+        values = tuple(expansion.converted(scope, *pair) for pair in zip(function.parameters, arguments, strict=True))
+        room = scope.function_depth - caller.depth
+        earlier = self._answers.get((call.signature, values), ())
+        answer = next((own for own in earlier if own.holds_for(caller, room)), None)
+        answer = answer or self._answer(caller, function, values, room, call.span)
+        caller.height = max(caller.height, answer.height + 1)
+        for name in answer.borrowed:
+            caller.read(name)
+        for note in answer.notes:
+            scope.cut_off(note)
+        return answer.value
+
+    def _answer(self, caller: Frame, function: s.Definition, values: tuple[Value, ...], room: int, at: Span) -> _Answer:
+        scope = self._scope
+        if room < 1:
+            depth = scope.function_depth
+            note = f'calls more than {depth:,} deep were cut off, as in AnyDice: see "maximum function depth"'
+            return _Answer(EMPTY_DIE, (note,), {}, 1, room)
+        if caller.depth >= scope.limits.recursion:
+            raise scope.limits.exceeded("recursion", f"calls go more than {scope.limits.recursion:,} deep", at)
+        frame, start, first_cut = Frame(caller, caller.depth + 1), scope.path, len(scope.cuts)
+        is_mixed = any(map(expansion.expands, function.parameters, values))
+        value = expansion.call(scope, function.parameters, values, partial(self._body, frame, function, is_mixed, at))
+        if is_mixed:
+            _check_nothing_is_carried(frame, at)
+        answer = _Answer(value, (), frame.borrowed, frame.height, room)
+        if all(not isinstance(own, Undecided) and is_closed(own) for own in (*values, *frame.borrowed.values())):
+            answer = answer._replace(notes=scope.notes_since(first_cut, start))
+            self._answers.setdefault((function.signature, values), []).append(answer)
+        return answer
+
+    def _body(self, frame: Frame, function: s.Definition, is_mixed: bool, at: Span, values: list[Value]) -> Value:
+        named = list(zip([parameter.name for parameter in function.parameters], values, strict=True))
+        frame.variables = dict(reversed(named))  # of two with one name, the first counts
+        result = result_of(self._scope, partial(self._run, frame, function.body), is_mixed)
+        self._scope.span = at
+        return result
+
+
+def _check_nothing_is_carried(frame: Frame, span: Span) -> None:
+    """AnyDice runs the body for one roll after another in one frame, so a roll can see what earlier ones assigned."""
+    for name in sorted(frame.assigned & frame.borrowed.keys()):
+        message = f"this function reads {shorten(name)} from outside and also assigns it, so in AnyDice its result"
+        hint = f"pass {shorten(name)} in as a parameter, so that every roll starts from the same value"
+        raise DiceError(f"{message} depends on the order in which the rolls are tried", span, hint)
+
+
+def _unknown_function(call: s.Call, known: Sequence[s.Signature]) -> DiceError:
+    message = f"there is no function [{shorten(' '.join(call.signature))}]"
+    words = [word for word in call.signature if word != s.SLOT]
+    if not words and len(call.arguments) == 1:
+        return DiceError(message, call.span, "square brackets call a function; to group, use round ones")
+    alike = [own for own in known if [word for word in own if word != s.SLOT] == words]
+    if alike and len(alike[0]) > len(call.signature):
+        hint = f"it is [{' '.join(alike[0])}]; put an argument that starts with d or - in round brackets"
+        return DiceError(message, call.span, hint)
+    spellings = [f"[{' '.join(own)}]" for own in alike or known]
+    return DiceError(message, call.span, nearest(f"[{' '.join(call.signature)}]", spellings))

@@ -1,0 +1,77 @@
+"""A whole source in AnyDice, as a program for each output. Lark is imported only when one is read."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from dicesql.core.errors import DiceError, shorten
+from dicesql.core.program import Program
+from dicesql.core.tree import Fail
+from dicesql.languages.library import Argument
+from dicesql.languages.notation.parameters import as_whole_numbers, names_a_roll, roll_of_parameter
+from dicesql.languages.reading import Input, Parameter, check_nesting, fraction_in
+
+if TYPE_CHECKING:
+    from dicesql.languages.anydice.interpreter import Interpreter, Output
+
+_OUTPUT = re.compile(r"(?<![a-z_@.\[])output(?![a-z_]|\s*:?=)|\bO(?:utput|UTPUT)\b(?!\s*:?=)")
+_COMMENT_LINE = re.compile(r"^\s*\\[^\\\n]*$", re.MULTILINE)  # as Troll writes one
+
+
+def recognises(text: str) -> bool:
+    return _OUTPUT.search(_COMMENT_LINE.sub("", text) if ":=" in text else text) is not None
+
+
+def parameters(text: str, origin: str) -> list[Parameter]:
+    from dicesql.languages.anydice.parser import parse
+
+    return [Parameter(name, False) for name in parse(text, origin).inputs]
+
+
+def read(source: Input) -> list[Program]:
+    from dicesql.languages.anydice.interpreter import Interpreter
+    from dicesql.languages.anydice.parser import parse
+    from dicesql.languages.anydice.scope import Scope
+
+    script = parse(source.text, source.origin)
+    check_nesting(script.nesting, source.limits, None)
+    interpreter = Interpreter(Scope(source.service, source.limits, source.library.functions))
+    for name in script.inputs:
+        if name in source.params:
+            _give(interpreter, name, source.params[name], source)
+    interpreter.run(script.body)
+    if not interpreter.outputs:
+        raise DiceError("this program never gets to an output", hint="is a loop empty, or the test of an if 0?")
+    params = source.shown_params(script.inputs)
+    return [_program(source, output, params, script.notes) for output in interpreter.outputs]
+
+
+def _give(interpreter: Interpreter, name: str, value: Argument, source: Input) -> None:
+    from dicesql.languages.anydice.parser import parse_expression
+
+    library = source.library
+    if names_a_roll(value, library):
+        roll = roll_of_parameter(name, value, library)
+        if roll.node.free:
+            raise DiceError(f"'{shorten(name)}' depends on another roll, which an AnyDice program cannot be given")
+        interpreter.give_roll(name, as_whole_numbers(name, roll, library, library.env, "AnyDice"))
+    elif fraction_in(str(value)) is not None:
+        raise DiceError(f"AnyDice has whole numbers only, but '{shorten(name)}' is {shorten(str(value))}")
+    else:
+        interpreter.give(name, parse_expression(str(value), f"the parameter '{shorten(name)}'"))
+
+
+def _program(source: Input, output: Output, params: dict[str, int | str], notes: tuple[str, ...]) -> Program:
+    span, name = output.statement.value.span, shorten(output.name)
+    nothing = f"'{name}' has no outcomes: it is the empty die"
+    return Program(
+        source.name,
+        "anydice",
+        output.tree or Fail(nothing, span=span),
+        f"{name}: {shorten(span.quoted, 200)}",
+        params,
+        notes=(*notes, *output.notes) if output.tree else (*notes, *output.notes, f"{nothing}."),
+        output=output.name,
+        has_outcomes=output.tree is not None,
+    )

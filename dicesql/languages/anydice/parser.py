@@ -1,0 +1,173 @@
+"""Text to syntax, by the grammar in `grammar.lark`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedInput
+from lark.visitors import Transformer_NonRecursive
+
+from dicesql.core.errors import DiceError, Span, shorten
+from dicesql.languages.anydice import slips
+from dicesql.languages.anydice import syntax as s
+from dicesql.languages.reading import whole_number
+
+PLACEHOLDER = re.compile(r"\[([A-Z_]+)\]")  # in an output's name
+
+
+@cache
+def _lark() -> Lark:
+    grammar = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
+    return Lark(grammar, parser="lalr", lexer="basic", start=["program", "roll"], propagate_positions=True)
+
+
+@lru_cache(maxsize=4)  # a sweep reads one text for each of its settings
+def parse(text: str, origin: str) -> s.Script:
+    """Slips are mended only in a text that does not parse, so a sound program never changes its meaning."""
+    try:
+        tree, notes = _lark().parse(text, "program"), tuple[str, ...]()
+    except UnexpectedInput:
+        mended, notes = slips.mended(text)
+        tree = _program_or_roll(mended, Span(text, 0, len(text), origin))
+    builder = _Builder(text, origin)
+    body: s.Block = builder.transform(tree)
+    _check_places(body, in_function=False)
+    if not any(isinstance(statement, s.Output) for statement in _statements(body)):
+        raise DiceError("this program has no output", hint="add a line such as: output 3d6")
+    inputs = tuple(name for name in builder.read if name not in builder.assigned)
+    return s.Script(body, inputs, slips.nesting_of(text), notes)
+
+
+def parse_expression(text: str, origin: str) -> s.Expression:
+    mended, _ = slips.mended(text)
+    try:
+        tree = _lark().parse(mended, "roll")
+    except UnexpectedInput as error:
+        raise slips.explained(error, mended, Span(text, 0, len(text), origin)) from None
+    output: s.Output = _Builder(text, origin).transform(tree)[0]
+    return output.value
+
+
+def _program_or_roll(mended: str, whole: Span) -> Tree[Token]:
+    """If it is neither, the fault is that of the reading which got further."""
+    faults = []
+    for start in ("program", "roll"):
+        try:
+            return _lark().parse(mended, start)
+        except UnexpectedInput as error:
+            faults.append(error)
+    furthest = max(faults, key=lambda fault: slips.place_of(fault, mended))
+    raise slips.explained(furthest, mended, whole)
+
+
+def _statements(block: s.Block) -> Iterator[s.Statement]:
+    for statement in block:
+        yield statement
+        for inner in _blocks_of(statement):
+            yield from _statements(inner)
+
+
+def _blocks_of(statement: s.Statement) -> tuple[s.Block, ...]:
+    if isinstance(statement, s.Conditional):
+        return statement.then, statement.otherwise
+    return (statement.body,) if isinstance(statement, s.Loop | s.Definition) else ()
+
+
+def _check_places(block: s.Block, in_function: bool) -> None:
+    for place, statement in enumerate(block, 1):
+        match statement:
+            case s.Result() if not in_function:
+                raise DiceError("result: belongs inside a function", statement.span, "out here, write output instead")
+            case s.Result() if place < len(block):
+                raise DiceError("nothing may follow a result: in its block", block[place].span, "is a } missing?")
+            case s.Output() if in_function:
+                hint = "give the value back with result:, and output a call of the function"
+                raise DiceError("output is not allowed inside a function", statement.span, hint)
+            case s.Setting() | s.Definition() if in_function:
+                word = "set" if isinstance(statement, s.Setting) else "function:"
+                raise DiceError(f"{word} is not allowed inside a function", statement.span, "move it outside")
+        for inner in _blocks_of(statement):
+            _check_places(inner, in_function or isinstance(statement, s.Definition))
+
+
+class _Builder(Transformer_NonRecursive[Token, Any]):
+    """Builds the syntax for each rule of the grammar, and notes the variables that it meets."""
+
+    def __init__(self, text: str, origin: str) -> None:
+        super().__init__(visit_tokens=False)
+        self._text, self._origin = text, origin
+        self.read: dict[str, None] = {}
+        self.assigned: set[str] = set()
+
+    def __default__(self, data: str, children: list[Any], meta: Any) -> Any:
+        span = Span(self._text, getattr(meta, "start_pos", 0), getattr(meta, "end_pos", 0), self._origin)
+        parts = [str(child) if isinstance(child, Token) else child for child in children]
+        return self._expression(data, parts, span) or self._statement(data, parts, span)
+
+    def _expression(self, rule: str, parts: list[Any], span: Span) -> Any:
+        match rule, parts:
+            case "integer", [digits]:
+                return s.Integer(whole_number(digits, span), span)
+            case "variable", [name]:
+                self.read[name] = None
+                return s.Variable(name, span)
+            case "prefix", [sign, operand]:
+                return s.Prefix(sign, operand, span)
+            case "infix", [left, sign, right]:
+                return s.Infix(sign, left, right, span)
+            case "part", _:
+                return s.Part(*parts)
+            case "listing", _:
+                return s.Listing(tuple(parts), span)
+            case "call", _:
+                return s.Call(*_signature_and_slots(parts), span)
+            case "word" | "kind", [word]:
+                return word
+            case "text", [quoted]:
+                return s.Text(quoted[1:-1], span)
+            case "legacy", _:
+                hint = 'write the roll in the present form: legacy "4d6h3" is [highest 3 of 4d6]'
+                raise DiceError("AnyDice's legacy notation is not supported", span, hint)
+        return None
+
+    def _statement(self, rule: str, parts: list[Any], span: Span) -> Any:
+        if rule in ("assignment", "loop", "parameter"):
+            self.assigned.add(parts[0])
+        match rule, parts:
+            case "roll", [value]:
+                return (s.Output(value, None, span),)
+            case "assignment", [name, value]:
+                return s.Assignment(name, value, span)
+            case "conditional", [test, then, other]:
+                return s.Conditional(test, then, (other,) if isinstance(other, s.Conditional) else other or (), span)
+            case "loop", [name, items, body]:
+                return s.Loop(name, items, body, span)
+            case "output", [value, name]:
+                self.read |= dict.fromkeys(PLACEHOLDER.findall(name.value) if name else ())
+                return s.Output(value, name, span)
+            case "setting", [name, value]:
+                return s.Setting(name, value, span)
+            case "parameter", [name, kind]:
+                return s.Parameter(name, _kind(kind or s.Kind.ANY.value, span))
+            case "definition", [*heading, body]:
+                return s.Definition(*_signature_and_slots(heading), body, span)
+            case "result", [value]:
+                return s.Result(value, span)
+        return tuple(parts)  # a program or a block
+
+
+def _signature_and_slots(parts: list[Any]) -> tuple[s.Signature, tuple[Any, ...]]:
+    signature = tuple(part if isinstance(part, str) else s.SLOT for part in parts)
+    return signature, tuple(part for part in parts if not isinstance(part, str))
+
+
+def _kind(letter: str, span: Span) -> s.Kind:
+    try:
+        return s.Kind(letter)
+    except ValueError:
+        hint = "write :n for a number, :s for a sequence or :d for a die"
+        raise DiceError(f"'{shorten(letter)}' is not a type of parameter", span, hint) from None

@@ -1,0 +1,106 @@
+"""The dice of a sorted roll, one by one, and the way back from them to the whole pool.
+
+A loop over a roll is written out as one term for each rank. If the terms do the same to each die, they are a fold over
+the pool, which the planner can count without listing the rolls.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from dicesql.core.binding import bound_names
+from dicesql.core.building import apply
+from dicesql.core.folds import Fold
+from dicesql.core.names import Symbol, fresh
+from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.tree import Apply, Const, Each, Var, map_children
+from dicesql.languages.anydice.arithmetic import add, make
+from dicesql.languages.anydice.scope import Scope
+from dicesql.languages.anydice.values import Number
+
+_LARGEST_TERM = 300  # nodes
+
+
+class _Rule(NamedTuple):
+    """`body` of one `die` of a collection."""
+
+    collection: Node
+    die: Var
+    body: Node
+
+
+def rank(scope: Scope, collection: Node, place: int) -> Number:
+    """The highest is at place 1. The collection must be that long on every roll."""
+    return scope.settled(apply(Op.MIN, apply(Op.LARGEST, Const(place), collection)))
+
+
+def folded(scope: Scope, number: Number) -> Number:
+    """A sum, a highest or a lowest, with its like terms made folds."""
+    if not (isinstance(number, Apply) and number.op in (Op.ADD, Op.MAX, Op.MIN) and number.free):
+        return number
+    terms = gathered(scope, number.op, number.args)
+    if len(terms) == len(number.args):
+        return number
+    return add(scope, *terms) if number.op is Op.ADD else make(scope, number.op, *terms)
+
+
+def gathered(scope: Scope, op: Op, terms: Sequence[Node]) -> list[Node]:
+    """Terms that `op` combines to the same result."""
+    followers: dict[_Rule, dict[int, int]] = {}  # the index of the term for each place
+    for index, term in enumerate(terms):
+        for rule, place in _rules_of(term):
+            followers.setdefault(rule, {})[place] = index
+    left, folds = dict(enumerate(terms)), []
+    for rule, indexes in sorted(followers.items(), key=lambda entry: -len(entry[1])):
+        for run in _runs(sorted(place for place, index in indexes.items() if index in left)):
+            folds.append(scope.shared(_fold(scope, op, rule, run[0], run[-1])))
+            for place in run:
+                del left[indexes[place]]
+    return [*folds, *left.values()]
+
+
+def _written_out(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += node.children if node.free else ()
+
+
+def _rules_of(term: Node) -> Iterator[tuple[_Rule, int]]:
+    """Each way to see the term as a rule for the die at some place."""
+    parts = list(islice(_written_out(term), _LARGEST_TERM))
+    for part in dict.fromkeys(parts) if len(parts) < _LARGEST_TERM else ():
+        match part:
+            case Apply(Op.MIN, (Apply(Op.LARGEST, (Const(int(place)), pool)),)) if _is_rolled_outside(pool, term):
+                die = Var(fresh(Symbol("die"), bound_names(term)))
+                yield _Rule(pool, die, _replaced(term, part, die)), place
+
+
+def _is_rolled_outside(pool: Node, term: Node) -> bool:
+    return not pool.random and pool.free <= term.free
+
+
+def _replaced(node: Node, old: Node, new: Node) -> Node:
+    if node == old:
+        return new
+    return map_children(node, lambda child: _replaced(child, old, new)) if old.free <= node.free else node
+
+
+def _runs(places: Sequence[int]) -> list[list[int]]:
+    """Of two or more places in a row."""
+    runs = [[place for _, place in run] for _, run in groupby(enumerate(places), lambda pair: pair[1] - pair[0])]
+    return [run for run in runs if run[1:]]
+
+
+def _fold(scope: Scope, op: Op, rule: _Rule, first: int, last: int) -> Node:
+    dice = rule.collection
+    if last < scope.range_of(dice).most:
+        dice = apply(Op.LARGEST, Const(last), dice)
+    if first > 1:
+        dice = apply(Op.LEAST, Const(last - first + 1), dice)
+    if rule.body != rule.die:
+        return Each(rule.die.name, dice, rule.body, Fold(op), span=scope.span)
+    return dice if op is Op.UNION else apply(Op.SUM if op is Op.ADD else op, dice, span=scope.span)

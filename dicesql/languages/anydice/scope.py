@@ -1,0 +1,240 @@
+"""Which dice have been rolled at this point of a program, and what is known about them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeAlias
+
+from dicesql.core import tree as t
+from dicesql.core.building import record
+from dicesql.core.errors import Span
+from dicesql.core.intervals import Range
+from dicesql.core.limits import Limits
+from dicesql.core.names import NO_NAMES, Name, Names, Symbol
+from dicesql.core.node import Node
+from dicesql.core.operators import COMPARISONS, Op
+from dicesql.core.ranges import Ranges
+from dicesql.core.tree import ONE, ZERO, Apply, Const, If, Var
+from dicesql.core.values import Record
+from dicesql.languages.anydice import sharing
+from dicesql.languages.anydice.values import Number
+from dicesql.languages.reading import SqlService
+
+# Python's work in the units of the `work` limit, so that a runaway program is stopped after a few seconds.
+STEP = 2_000  # one expression or statement
+ELEMENT = 50  # one element of a sequence
+_NODE = 10_000  # one node of a tree, which must also be planned
+_QUERY = 2_000_000
+_STEPS_BETWEEN_CHECKS = 1_000
+OPPOSITE = {Op.LT: Op.GE, Op.LE: Op.GT, Op.GT: Op.LE, Op.GE: Op.LT, Op.EQ: Op.NE, Op.NE: Op.EQ}
+Bounds: TypeAlias = tuple[Any, Any]  # the least and the greatest value, which may be infinite
+
+
+class Unknown(Exception):
+    """The program cannot go on without the value of this rolled number. Its expansion then takes one value at a time."""
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+
+
+class Event(NamedTuple):
+    """`node` was rolled as the variable `name`; or, with no name, it is a test that held."""
+
+    name: Name | None
+    node: Node
+
+    @property
+    def names(self) -> Names:
+        return self.node.free if self.name is None else self.node.free | {self.name}
+
+
+class Path(NamedTuple):
+    """How this point was reached, and the bounds that its tests put on rolled numbers."""
+
+    events: tuple[Event, ...] = ()
+    bounds: Mapping[Node, Bounds] = {}
+
+
+class Scope:
+    def __init__(self, service: SqlService, limits: Limits, functions: t.Functions) -> None:
+        self.service, self.limits, self.functions = service, limits, functions
+        self.path = Path()
+        self.span: Span | None = None  # of the expression that is being worked out
+        self.highest_first = True  # AnyDice's settings, from here on
+        self.explode_depth = 2
+        self.function_depth = 10
+        self.cuts: list[tuple[str, Path]] = []  # where a depth limit cut something off, each with a note that says so
+        self._ranges = Ranges(functions)
+        self._env: dict[Name, Range] = {}
+        self._serial = 0
+        self._nodes: dict[Node, Node] = {}
+        self._answers: dict[Node, list[Any]] = {}
+        self._work = self._next_check = 0
+
+    def spend(self, work: int) -> None:
+        self._work += work
+        if self._work >= self._next_check:
+            self._next_check = self._work + STEP * _STEPS_BETWEEN_CHECKS
+            self.service.check_time()
+            if self._work > self.limits.work:
+                message = "this program has too much to do before any dice are counted"
+                raise self.limits.exceeded("work", message, self.span, "use shorter loops and sequences", self._work)
+
+    def shared(self, node: Node) -> Node:
+        """Equal trees are made one object, so that comparing them never goes deep."""
+        found = self._nodes.setdefault(node, node)
+        if found is node:
+            self.spend(_NODE + STEP * len(node.children))
+        return found
+
+    def settled(self, number: Number) -> Number:
+        """The plain number, if only one is possible here."""
+        if isinstance(number, int):
+            return number
+        node = self.shared(number)
+        if node.random:
+            return node
+        least, most = self.bounds(node)
+        return int(least) if least == most else node
+
+    def range_of(self, node: Node) -> Range:
+        """On every roll, whether or not it gets here."""
+        return self._ranges.of(node, self._env)
+
+    def bounds(self, number: Number) -> Bounds:
+        """On the rolls that get here."""
+        if isinstance(number, int):
+            return number, number
+        if number in self.path.bounds:
+            return self.path.bounds[number]
+        term, offset = without_offset(number)
+        if offset and term in self.path.bounds:
+            least, most = self.path.bounds[term]
+            return least + offset, most + offset
+        known = self.range_of(number)
+        return known.lo, known.hi
+
+    def assume(self, test: Node, holds: bool = True) -> None:
+        """From here on, only the rolls on which `test` is 1, or 0, are in question."""
+        self.spend(ELEMENT * len(self.path.events))
+        event = Event(None, test if holds else If(test, ZERO, ONE))
+        bounds = dict(self.path.bounds)
+        self.path = Path((*self.path.events, event), bounds)
+        self._narrow(bounds, test, holds)
+
+    def _narrow(self, bounds: dict[Node, Bounds], test: Node, holds: bool) -> None:
+        bounds[test] = int(holds), int(holds)
+        match test:
+            case If(inner, Const(0), Const(1)):
+                self._narrow(bounds, inner, not holds)
+            case If(first, second, Const(0)) if holds:
+                self._narrow(bounds, first, True)
+                self._narrow(bounds, second, True)
+            case If(first, Const(1), second) if not holds:
+                self._narrow(bounds, first, False)
+                self._narrow(bounds, second, False)
+            case Apply(op, (term, Const(int(bar)))) if op in COMPARISONS:
+                least, most = _narrowed(self.bounds(term), op if holds else OPPOSITE[op], bar)
+                if least <= most:  # if not, no roll gets here, and any bounds will do
+                    bounds[term] = least, most
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """What is rolled or assumed inside is forgotten afterwards."""
+        path = self.path
+        try:
+            yield
+        finally:
+            self.path = path
+
+    def roll(self, stem: str, die: Node) -> Var:
+        """Names start afresh when none is in use, so that like outputs get like trees, and are counted together."""
+        if not self.path.events:
+            self._serial = 0
+        name = self._new_name(stem)
+        self._env[name] = self.range_of(die)
+        self.path = self.path._replace(events=(*self.path.events, Event(name, die)))
+        return Var(name)
+
+    def _new_name(self, stem: str = "value") -> Name:
+        self._serial += 1
+        return Symbol(stem, self._serial, renames=True)
+
+    def rolled_since(self, start: Path) -> list[tuple[Name, Node]]:
+        return [(name, die) for name, die in self.path.events[len(start.events) :] if name is not None]
+
+    def bound(self, bindings: Sequence[tuple[Name, Node]], body: Node) -> Node:
+        """`body` inside those of the bindings that it reads."""
+        tree, size = sharing.bound([own for own in bindings if own[0] in body.free], body, self._new_name)
+        self.spend(size * _NODE)
+        return self.shared(tree)
+
+    def outcomes(self, tree: Node) -> list[Any]:
+        """DuckDB lists the values of a tree that reads no variable."""
+        if tree not in self._answers:
+            self.spend(_QUERY)
+            self._answers[tree] = self.service.outcomes(tree, self.functions)
+        return self._answers[tree]
+
+    def occurring(self, node: Node) -> list[tuple[Any, ...]]:
+        """The values that a record has on the rolls that get here."""
+        fields = len(_body_of(node).children)
+        found = self._outcomes_after(_bearing_on(self.path.events, node.free), node, Const(Record((0,) * fields)))
+        return [value.items for value in found]
+
+    def is_reached(self, path: Path, since: Path) -> bool:
+        """Whether any roll passes the tests that `path` has made since then."""
+        tests = [event.node for event in path.events[len(since.events) :] if event.name is None]
+        events = _bearing_on(path.events, NO_NAMES.union(*[test.free for test in tests]))
+        return not tests or bool(self._outcomes_after(events, ZERO, ZERO))
+
+    def _outcomes_after(self, events: Sequence[Event], node: Node, blank: Node) -> list[Any]:
+        tree: Node = record(ONE, node)
+        for name, own in reversed(events):
+            tree = If(own, tree, record(ZERO, blank)) if name is None else self.bound([(name, own)], tree)
+        return [found.items[1] for found in self.outcomes(tree) if found.items[0]]
+
+    def cut_off(self, note: str) -> None:
+        self.cuts.append((note, self.path))
+
+    def notes_since(self, first: int, start: Path) -> tuple[str, ...]:
+        """Take out the cuts from the `first` on, and give the notes of those that some roll reaches."""
+        notes: list[str] = []
+        for note, path in self.cuts[first:]:
+            if note not in notes and self.is_reached(path, start):
+                notes.append(note)
+        del self.cuts[first:]
+        return tuple(notes)
+
+
+def without_offset(node: Node) -> tuple[Node, int]:
+    """A sum has its constant last."""
+    match node:
+        case Apply(Op.ADD, (*terms, Const(int(offset)))):
+            return terms[0] if len(terms) == 1 else Apply(Op.ADD, tuple(terms)), offset
+    return node, 0
+
+
+def _body_of(node: Node) -> Node:
+    return _body_of(node.body) if isinstance(node, t.Let) else node
+
+
+def _narrowed(bounds: Bounds, op: Op, bar: int) -> Bounds:
+    least, most = bounds
+    if op is Op.NE:
+        return least + (least == bar), most - (most == bar)
+    if op in (Op.GT, Op.GE, Op.EQ):
+        least = max(least, bar + (op is Op.GT))
+    if op in (Op.LT, Op.LE, Op.EQ):
+        most = min(most, bar - (op is Op.LT))
+    return least, most
+
+
+def _bearing_on(events: Sequence[Event], names: Names) -> list[Event]:
+    """The events that are linked to these variables. The others are independent of them."""
+    while True:
+        linked = [event for event in events if not event.names.isdisjoint(names)]
+        before, names = names, names.union(*[event.names for event in linked])
+        if names == before:
+            return linked

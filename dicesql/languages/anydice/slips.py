@@ -1,0 +1,155 @@
+"""Text that AnyDice rejects: the harmless slips are mended, and the others get a place, a cause and a hint."""
+
+from __future__ import annotations
+
+import re
+from itertools import accumulate
+
+from lark import UnexpectedInput, UnexpectedToken
+
+from dicesql.core.errors import DiceError, Span, nearest, shorten
+
+_KEYWORDS = ("output", "named", "function", "result", "loop", "over", "if", "else", "set", "to")
+_QUOTES = '"“”„«»″'
+_COMMENT = r"\\[^\\]*\\"
+_SLIP = re.compile(
+    rf"""{_COMMENT} | "[^"]*"
+    | (?P<quoted> [{_QUOTES}] [^{_QUOTES}]* [{_QUOTES}] )
+    | (?P<blank> [;\u200b-\u200f\u2060\ufeff] )
+    | (?P<minus> [−–] )
+    | (?P<bracket> [\[\]] )
+    | (?<![A-Za-z_]) (?: (?P<keyword> (?i: {"|".join(_KEYWORDS)} ) ) (?![A-Za-z_]) | (?P<die> D(?=[0-9]) ) )""",
+    re.VERBOSE,
+)
+_NOT_CODE = re.compile(rf'{_COMMENT}|"[^"]*"')
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_TOKEN = re.compile(r"[A-Za-z_]+|[0-9]+|\S")
+_NOTATION = "that is dicesql's own notation, which works by itself, with no 'output'"
+# Each has a pattern for the text up to the fault, one for the text from there on, and a hint.
+_HINTS = (
+    (r"[0-9]", r"\.[0-9]", "AnyDice has whole numbers only; for 1.5 times X, write X * 3 / 2"),
+    (r"[0-9)A-Z]\s*", r"[x×](?![a-z])|X\s*[0-9(]", "to multiply, write *"),
+    (r"", r"÷", "to divide, write /"),
+    (r"d[0-9]+\s*", r"(?:kh?|kl|dl|dh|h|l)(?![a-z])", f"to keep dice, write [highest 3 of 4d6]; or {_NOTATION}"),
+    (r"d[0-9]+", r"!", f"to explode a die, write [explode d6]; or {_NOTATION}"),
+    (r"d[0-9]+", r"(?:r|ro|rr|e|cs)[0-9<>=]", _NOTATION),
+    (r"d|", r"(?<=d)%", "write d100"),
+    (r"", r"df(?![a-z])", "a Fate die is d{-1..1}"),
+    (r"", r"%", "there is no remainder operator; write A - A / B * B"),
+    (r"=", r"=", "to compare, write a single ="),
+    (r"=", r"[<>]", "write <= or >="),
+    (r"&|\|", r"&|\|", "write a single & for 'and', and a single | for 'or'"),
+    (r"(?:^|\n)\s*[A-Z_]+\s*", r"=", "to assign a variable, write a colon: X: 3"),
+    (r"", r"(?:highest|lowest|middle|explode|count|absolute|maximum|sort|reverse)\b", "a call goes in square brackets, as in [highest 3 of 4d6]"),
+    (r"/|", r"(?<=/)[/*]|//|/\*", "a comment goes between backslashes: \\ like this \\"),
+    (r"\bnamed\s*", r"", 'a name goes in double quotes: named "attack"'),
+    (r"\b(?:output|named)\s*", r":", "leave out the colon"),
+    (r"\b(?:function|result)\s*", r"(?!:)", "put a colon after function and after result"),
+    (r"[A-Z_]", r"[0-9]", "the name of a variable has only capitals and _, and no digits"),
+    (r"", r"[A-Z]?[a-z]+\s*[:=]", "the name of a variable has only capitals and _"),
+    (r"[0-9]\s*", r"[(\[A-Z](?![A-Z_]*\s*:|[a-z])", "put an operator, such as * or +, between the two"),
+    (r"[0-9)\]]\s*", r",|[0-9]", "each roll needs its own output; to add rolls, write + between them"),
+)  # fmt: skip
+
+
+def mended(text: str) -> tuple[str, tuple[str, ...]]:
+    """A text of the same length, so that places stay true; and a note for each word that was changed."""
+    code = _code_of(text)
+    variables = set(re.findall(r"(?<![A-Za-z_])[A-Z_]+(?=\s*:|\s+over)", code)) - {"FUNCTION", "RESULT"}
+    has_variable_d = re.search(r"(?<![A-Z_])D(?![A-Za-z_0-9])", code) is not None
+    notes: dict[str, None] = {}
+    open_calls = 0
+
+    def mend(found: re.Match[str]) -> str:
+        nonlocal open_calls
+        slip = found[0]
+        match found.lastgroup:
+            case "quoted":
+                return f'"{slip[1:-1]}"'
+            case "blank":
+                return " "
+            case "minus":
+                return "-"
+            case "bracket":
+                open_calls += 1 if slip == "[" else -1
+            case "die" if not (open_calls and has_variable_d):  # [f D6] may pass two arguments
+                return "d"
+            case "keyword" if not slip.islower() and slip not in variables:
+                notes[f"'{slip}' was read as '{slip.lower()}'; AnyDice itself needs small letters"] = None
+                return slip.lower()
+        return slip
+
+    return _SLIP.sub(mend, text), tuple(notes)
+
+
+def place_of(error: UnexpectedInput, text: str) -> int:
+    at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+    return len(text) if at_end else error.pos_in_stream or 0
+
+
+def explained(error: UnexpectedInput, text: str, whole: Span) -> DiceError:
+    """`text` is the mended one, and `whole` spans the user's own."""
+    place = place_of(error, text)
+    code = _code_of(text[:place]).rstrip()
+    token = _TOKEN.match(text, place)
+    here = whole._replace(start=place, end=token.end()) if token else whole._replace(start=len(code), end=len(code))
+    word = token[0] if token else ""
+    if word == "\\":
+        return DiceError("this comment is never closed", here, "end it with another \\")
+    if word == '"' and '"' not in text[place + 1 :]:
+        return DiceError("this text is never closed", here, 'end it with another "')
+    if word in ("", "}", *_KEYWORDS) and re.search(r"(?<![a-z])output$", code):
+        output = whole._replace(start=len(code) - len("output"), end=len(code))
+        return DiceError("this output has nothing after it", output, "give it a roll, as in output 3d6, or remove it")
+    if fault := _bracket_fault(code, word, here):
+        return fault
+    message = f"unexpected '{shorten(word)}'" if word else "the program ends too soon"
+    return DiceError(message, here, _hint(text, place, word) or _expected(error))
+
+
+def _code_of(text: str) -> str:
+    """With comments blanked, and the insides of quotes."""
+    return _NOT_CODE.sub(lambda found: ('"' if found[0][0] == '"' else " ") * len(found[0]), text)
+
+
+def nesting_of(text: str) -> int:
+    brackets = re.findall(r"[(\[{}\])]", _code_of(text))
+    return max(accumulate(1 if bracket in _CLOSERS else -1 for bracket in brackets), default=0)
+
+
+def _bracket_fault(code: str, word: str, here: Span) -> DiceError | None:
+    opened: list[int] = []
+    for found in re.finditer(r"[(\[{}\])]", code):
+        if found[0] in _CLOSERS:
+            opened.append(found.start())
+        else:
+            del opened[-1:]
+    if not opened:
+        closes = word in _CLOSERS.values()
+        return DiceError(f"this '{word}' closes nothing", here, "remove it, or open it earlier") if closes else None
+    bracket = code[opened[-1]]
+    ends_expression = word in ("output", "named") and bracket != "{"
+    if not word or ends_expression or (word in _CLOSERS.values() and word != _CLOSERS[bracket]):
+        span = here._replace(start=opened[-1], end=opened[-1] + 1)
+        return DiceError(f"this '{bracket}' is never closed", span, f"add a '{_CLOSERS[bracket]}' where it should end")
+    return None
+
+
+def _hint(text: str, place: int, word: str) -> str:
+    before = text[max(place - 80, 0) : place]
+    for behind, ahead, hint in _HINTS:
+        if re.search(rf"(?:{behind})\Z", before) and re.compile(ahead).match(text, place):
+            return hint
+    return nearest(word, set(_KEYWORDS) - {word}, 0.7) if word.isalpha() else ""
+
+
+def _expected(error: UnexpectedInput) -> str:
+    expected = error.expected if isinstance(error, UnexpectedToken) else set()
+    if "INTEGER" in expected:
+        return "a number, a die, a variable or a bracket should come here"
+    if "OUTPUT" in expected and "WORD" not in expected:
+        return "a line starts with output, or assigns a variable; other text goes between backslashes: \\ like this \\"
+    for terminal, sign in (("COLON", ":"), ("OVER", "over"), ("TO", "to"), ("LBRACE", "{")):
+        if terminal in expected and len(expected) == 1:
+            return f"'{sign}' should come here"
+    return ""
