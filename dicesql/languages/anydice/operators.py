@@ -122,6 +122,8 @@ def _at(scope: Scope, places: Value, items: Value) -> Value:
     if isinstance(items, Die):
         if known(items.empty):
             return EMPTY_DIE
+        if known(items.lost) and not known(sequences.count(scope, Op.EQ, wanted, 1)):  # its one die is never read
+            return Die(0)
         return expansion.call(
             scope, [Parameter("roll", Kind.SEQUENCE)], [items], lambda own: _at(scope, wanted, own[0])
         )
