@@ -30,6 +30,7 @@ from dicesql.solve.counted import Counted, checked
 
 _SETTING = Var(Symbol("setting"))
 _WORTH_SHARING = 5_000  # rows of work
+_STEP = 400  # for planning one step again: a part of a dozen steps is shared, however few its rows
 _LARGEST_SIZE = 10_000  # of a pool or a die in a batch
 _FIXED_ARGUMENTS = frozenset({Op.FIELD, Op.COMPONENT, Op.AT_LEAST, Op.POWER, *WINDOWS})
 _SIZE_CHECKS = frozenset({Op.AT_LEAST, Op.NUMBER, Op.COLLECTION})
@@ -222,5 +223,5 @@ def count_common_parts(planner: Planner, trees: Sequence[Node]) -> None:
             pending += () if isinstance(node, t.Scan) else node.children  # a Scan never builds its pools
             continue
         table = planner.table(node)
-        if sum(step.work for step in ancestry(table.step)) > _WORTH_SHARING:
+        if sum(step.work + _STEP for step in ancestry(table.step)) > _WORTH_SHARING:
             planner.share(node, planner.relations.from_rows(table, planner.executor.rows(table), "shared"))
