@@ -72,7 +72,7 @@ def _is_sweep(params: dict[str, str], params_from: str | None, limits: Limits) -
 def _page(found: Grid, figures: Sequence[Figure], style: Style) -> Page:
     if figures:
         return figures_page(found, figures, style)
-    if found.axes:
+    if not found.is_one_roll or (found.axes and style.format == "csv"):
         return sweep_page(found, style)
     if style.format == "csv":
         return distribution_page(found[0], style)
@@ -135,8 +135,8 @@ Examples:
 def run_command(source: str, params: dict[str, str], params_from: str | None, **arguments: Any) -> None:
     """The distribution of a roll.
 
-    SOURCE is a roll in notation or Troll, a name from `dicesql list`, a .toml, .t or .troll file,
-    or - for standard input.
+    SOURCE is a roll in notation, Troll or AnyDice, a name from `dicesql list`, a .toml, .t, .troll
+    or .anydice file, or - for standard input.
     """
     conditions, options = arguments["chance_of"], shared.options_from(arguments)
     charted = arguments["chart"] and not conditions and not _is_sweep(params, params_from, arguments["limits"])

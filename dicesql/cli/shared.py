@@ -128,7 +128,7 @@ reading_options = together(
         multiple=True,
         metavar="NAMES",
         callback=lambda ctx, param, names: ",".join(names) if names else None,
-        help="Keep these results, in this order: one name, or a list such as a,b.",
+        help="Keep these results, or outputs of AnyDice, in this order: one name, or a list such as a,b.",
     ),
     limit_option,
 )

@@ -12,6 +12,7 @@ from dicesql.core.quoting import identifier, quote
 from dicesql.database import files
 from dicesql.database.objects import TABLE, Contents, Entry, description, table_definition
 from dicesql.database.tables import Column, columns_of, mapping, members, select_of
+from dicesql.languages.table import BY_ENDING
 from dicesql.results.grid import Grid
 from dicesql.results.numbers import digits
 from dicesql.results.odds import Odds
@@ -35,7 +36,7 @@ def _default_name(found: Grid) -> str:
     source, *others = dict.fromkeys(own.source for _, own in members(found))
     if others:
         return "comparison"
-    stem = PurePath(source).stem if source.lower().endswith((".toml", ".t", ".troll")) else source
+    stem = PurePath(source).stem if source.lower().endswith(tuple(BY_ENDING)) else source
     name = re.sub(r"[^a-z0-9]+", "_", stem.lower())[:40].strip("_")
     return name if name and identifier(name) == name and not _is_reserved(name) else f"roll_{name}".rstrip("_")
 

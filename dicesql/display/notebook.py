@@ -40,7 +40,7 @@ def _part(part: Sheet | str) -> str:
 
 
 def as_html(sweep: Grid) -> str:
-    page = sweep_page(sweep, _STYLE) if sweep.axes else distribution_page(sweep[0], _STYLE)
+    page = distribution_page(sweep[0], _STYLE) if sweep.is_one_roll else sweep_page(sweep, _STYLE)
     chart, parts = chart_for(sweep), list(map(_part, page[:_PARTS]))
     if len(page) > _PARTS:
         parts.append("<p>The rest is left out; print() shows it.</p>")

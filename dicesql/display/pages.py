@@ -80,7 +80,9 @@ def quartiles(distribution: Odds) -> list[str]:
 
 
 def statistics(distribution: Odds, style: Style) -> list[str]:
-    lines = []
+    lines: list[str] = []
+    if not distribution.program.has_outcomes:
+        return lines
     for name, summary in distribution.summaries.items():
         line = f"mean {mean_text(summary, style)}, spread (standard deviation) {spread_text(summary)}"
         if distribution.results[1:]:

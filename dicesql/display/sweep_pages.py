@@ -17,7 +17,7 @@ from dicesql.display.sheets import PLAIN_NUMBER, Finding, Note, Own, Page, Sheet
 from dicesql.engine.session import metered
 from dicesql.results import numbers
 from dicesql.results.contests import Contest, contest
-from dicesql.results.grid import SOURCE, Axis, Grid
+from dicesql.results.grid import Axis, Grid, names_rolls
 from dicesql.results.odds import Odds, Side
 from dicesql.results.outcomes import Outcome, as_text, sort_key
 
@@ -44,11 +44,13 @@ def sweep_heading(sweep: Grid) -> list[str]:
     """Each source with its rule. A rule that changes along the sweep is given for the first setting."""
     lines: list[str] = []
     sources = list(dict.fromkeys(own.source for own in sweep))
-    setting = ", ".join(f"{name}={value}" for name, value in sweep.labels[0].items() if name != SOURCE)
+    setting = ", ".join(f"{name}={value}" for name, value in sweep.labels[0].items() if not names_rolls(name))
     for source in sources:
         family = [own for own in sweep if own.source == source]
         title, *rule = pages.heading(family[0], _names(sweep))
-        if len({own.program.words for own in family}) > 1:
+        if len({own.program.output for own in family}) > 1:  # the tables name them
+            rule = []
+        elif len({own.program.words for own in family}) > 1:
             rule = [f"with {setting}: {words}" for words in rule]
         lines += [": ".join([title, *rule])] if sources[1:] else [title, *rule]
     return lines
@@ -195,7 +197,7 @@ def sweep_page(sweep: Grid, style: Style) -> Page:
 def axis_titles(axis: Axis, bare: bool) -> list[str]:
     """A name for each row of an axis. `bare`, it leaves out what the values are of."""
     return [
-        ", ".join(str(v) if bare or k == SOURCE else f"{k}={v}" for k, v in zip(axis.names, row, strict=True))
+        ", ".join(str(v) if bare or names_rolls(k) else f"{k}={v}" for k, v in zip(axis.names, row, strict=True))
         for row in axis.rows
     ]
 
@@ -211,7 +213,7 @@ def _highest(titles: Sequence[str], line: Sequence[Reading]) -> str:
 
 def _grid(sweep: Grid, found: Sequence[Reading], style: Style) -> Sheet:
     down, across = sweep.axes
-    bare, width = len(down.names) == len(across.names) == 1 and across.names != (SOURCE,), len(across.rows)
+    bare, width = len(down.names) == len(across.names) == 1 and not names_rolls(*across.names), len(across.rows)
     titles, ranked = axis_titles(across, bare), sweep.compared and found[0].figure.kind != "chance"
     rows = []
     for index, row in enumerate(down.rows):
@@ -241,7 +243,7 @@ def _target(figure: Figure) -> str:
 def figures_body(sweep: Grid, figures: Sequence[Figure], style: Style) -> Page:
     pages.check_style(sweep[0], style)
     found, csv = readings(sweep, figures), style.format == "csv"
-    alone = not sweep.axes and not csv
+    alone = sweep.is_one_roll and not csv
     cells = [[reading.text(style, alone) for reading in line] for line in found]
     body: Page
     if alone and len(figures) == 1:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -114,18 +113,13 @@ class Source:
         return programs
 
     def _guess(self, source: Input) -> list[Program]:
-        for language in self._rivals:
-            with suppress(DiceError):
-                return language.read(source)
         try:
-            return self.language.read(source)
+            return NOTATION.read(source)
         except DiceError as error:
-            raise (_reconsidered(error, source) if self.language is NOTATION else error) from None
-
-    @property
-    def _rivals(self) -> tuple[Language, ...]:
-        """The languages that come first, if the text is valid in them."""
-        return () if self.language is NOTATION else (NOTATION, TROLL) if self.language is ANYDICE else (NOTATION,)
+            if self.language is NOTATION:
+                raise _reconsidered(error, source) from None
+        is_troll = self.language is ANYDICE and _is_sound(TROLL, source)  # which may have the word output too
+        return (TROLL if is_troll else self.language).read(source)
 
 
 class Cell(NamedTuple):

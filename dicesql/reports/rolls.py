@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import PurePath
 
 from dicesql.core.errors import DiceError, shorten
@@ -17,6 +18,7 @@ from dicesql.display.means import mean_notes
 from dicesql.engine.session import current_budget
 from dicesql.export.explaining import sql_of
 from dicesql.formulas.fits import Fit
+from dicesql.languages.table import BY_ENDING
 from dicesql.reports.document import STYLE, Document
 from dicesql.results.grid import SOURCE, Grid
 from dicesql.results.odds import Odds
@@ -29,7 +31,7 @@ _SQL = 200_000  # characters; GitHub stops rendering a page at about half a mega
 
 def file_name(sources: Sequence[str], settings: Sequence[str]) -> str:
     """Readable, and with a digest wherever two different reports could otherwise share a name."""
-    stems = [PurePath(s).stem if s.lower().endswith((".toml", ".t", ".troll")) else s for s in sources]
+    stems = [PurePath(s).stem if s.lower().endswith(tuple(BY_ENDING)) else s for s in sources]
     plain = re.sub(r"[^a-z0-9_]+", "-", "-vs-".join(stems).lower()).strip("-")[:_NAME].strip("-") or "roll"
     if not settings and plain == "-vs-".join(sources) and not any("-" in source for source in sources):
         return plain
@@ -44,6 +46,8 @@ def add_formula(document: Document, found: Fit) -> None:
 
 
 def add_sql(document: Document, own: Odds, summary: str = "The SQL that counts it") -> None:
+    if not own.program.has_outcomes:
+        return
     sql = sql_of(own.program, own.settings, own.limits)
     with document.folded(summary):
         if len(sql) > _SQL:
@@ -57,6 +61,7 @@ def formulas(own: Odds, fit: Fitter, over: dict[str, list[int]] | None = None) -
     if own.source == "-" or not own.numeric:
         return []
     fixed = {name: value for name, value in own.params.items() if name.lower() not in map(str.lower, over or {})}
+    fit = fit if own.program.output is None else partial(fit, only=own.program.output)
     found: list[Fit | str] = []
     try:
         found.append(counts := fit(own.source, fixed, over=over))
@@ -149,5 +154,5 @@ def _several_rolls(document: Document, sweep: Grid, figures: Sequence[Figure], f
 def roll_report(name: str, sweep: Grid, figures: Sequence[Figure], fit: Fitter, title: str | None = None) -> Document:
     titles = dict.fromkeys(shorten(own.program.title or own.source, 100) for own in sweep)
     document = Document(name, title or " against ".join(titles))
-    (_several_rolls if sweep.axes else _one_roll)(document, sweep, figures, fit)
+    (_one_roll if sweep.is_one_roll else _several_rolls)(document, sweep, figures, fit)
     return document

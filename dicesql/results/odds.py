@@ -93,9 +93,7 @@ class Odds:
     def summaries(self) -> dict[str, Summary]:
         """Of each result that is a number."""
         if not self.results[1:]:
-            return (
-                {self.results[0]: self._summary(0, self.outcomes)} if self.numeric and self.program.has_outcomes else {}
-            )
+            return {self.results[0]: self._summary(0, self.outcomes)} if self.numeric else {}
         return {
             self.results[index]: self._summary(index, values)
             for index, values in enumerate(zip(*self.outcomes, strict=True))
@@ -103,6 +101,8 @@ class Odds:
         }
 
     def _summary(self, index: int, values: Sequence[Any]) -> Summary:
+        if not self.program.has_outcomes:
+            return Summary(None, None, exact=False)
         if moments := self.moments_of(index) if self.results[1:] and self.cut_off else self.moments:
             return Summary(*moments, exact=not self.approximate)
         if self.cut_off:

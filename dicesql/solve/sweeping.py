@@ -179,7 +179,7 @@ def _test(session: Session, job: Job, sql: str) -> Job:
     session.check_time()
     roll, title = job
     with naming(title):
-        return condition_on(roll, sql), title
+        return condition_on(roll, sql) if roll.has_outcomes else roll, title
 
 
 def _knowing(own: Odds, known: dict[str, Odds]) -> Odds:

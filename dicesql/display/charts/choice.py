@@ -19,7 +19,7 @@ from dicesql.display.figures import ChanceReading, Figure, MeanReading, Reading,
 from dicesql.display.grouping import SHORT, table_lines
 from dicesql.display.sweep_pages import axis_titles, numeric_results, shared_outcomes
 from dicesql.results import numbers
-from dicesql.results.grid import SOURCE, Axis, Grid
+from dicesql.results.grid import OUTPUT, SOURCE, Axis, Grid, names_rolls
 from dicesql.results.margins import label_place, margin
 from dicesql.results.odds import Odds
 from dicesql.results.outcomes import Outcome, as_text, is_number
@@ -90,7 +90,7 @@ def at_least_chart(sweep: Grid, or_less: bool = False) -> Chart:
 
 def _settings(axes: Sequence[Axis]) -> Scale:
     """A row of a file goes by its first column."""
-    if len(axes) == 1:
+    if len(axes) == 1 and not (axes[0].names[1:] and axes[0].names[-1] is OUTPUT):
         return _scale("roll" if axes[0].names == (SOURCE,) else axes[0].names[0], [row[0] for row in axes[0].rows])
     return Scale("setting", [", ".join(parts) for parts in product(*[axis_titles(axis, False) for axis in axes])])
 
@@ -207,7 +207,7 @@ def _one_value_chart(sweep: Grid, measure: Measure, values: Sequence[float | Non
             return Bars(title, across, measure, values, note)
         return Lines(title, across, measure, [(measure.label, values)], note)
     grid = [values[start : start + width] for start in range(0, len(values), width)]
-    if axes[-1].names == (SOURCE,):
+    if names_rolls(*axes[-1].names):
         return _table_chart(title, _settings(axes[:-1]), _settings(axes[-1:]), measure, grid, note)
     return HeatMap(title, _settings(axes[-1:]), _settings(axes[:-1]), measure, grid, note)
 

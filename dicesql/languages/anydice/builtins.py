@@ -51,7 +51,7 @@ def _explode(scope: Scope, die: Die) -> Die:
     depth, highest, total = scope.explode_depth, dice.maximum(scope, die), die.total
     if depth > scope.limits.recursion:
         raise scope.limits.exceeded("recursion", f"this would explode {depth:,} times", scope.span, needed=depth)
-    scope.cut_off(f'[explode] stops after {depth:,} extra roll{"s" * (depth > 1)}, as in AnyDice: see "explode depth"')
+    scope.cut_off(f'As in AnyDice, [explode] stops at the "explode depth" of {depth:,}, and keeps the last roll.')
     for _ in range(depth):
         start = scope.path
         with scope.aside():

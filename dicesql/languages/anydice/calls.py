@@ -67,7 +67,7 @@ class Functions:
         scope = self._scope
         if room < 1:
             depth = scope.function_depth
-            note = f'calls more than {depth:,} deep were cut off, as in AnyDice: see "maximum function depth"'
+            note = f'As in AnyDice, calls beyond the "maximum function depth" of {depth:,} were cut off.'
             return _Answer(EMPTY_DIE, (note,), {}, 1, room)
         if caller.depth >= scope.limits.recursion:
             raise scope.limits.exceeded("recursion", f"calls go more than {scope.limits.recursion:,} deep", at)

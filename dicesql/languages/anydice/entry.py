@@ -16,11 +16,12 @@ if TYPE_CHECKING:
     from dicesql.languages.anydice.interpreter import Interpreter, Output
 
 _OUTPUT = re.compile(r"(?<![a-z_@.\[])output(?![a-z_]|\s*:?=)|\bO(?:utput|UTPUT)\b(?!\s*:?=)")
-_COMMENT_LINE = re.compile(r"^\s*\\[^\\\n]*$", re.MULTILINE)  # as Troll writes one
+_COMMENT_OR_TEXT = re.compile(r'\\[^\\]*\\|"[^"]*"')
 
 
 def recognises(text: str) -> bool:
-    return _OUTPUT.search(_COMMENT_LINE.sub("", text) if ":=" in text else text) is not None
+    """Only Troll has `:=`."""
+    return _OUTPUT.search(text) is not None and ":=" not in _COMMENT_OR_TEXT.sub("", text)
 
 
 def parameters(text: str, origin: str) -> list[Parameter]:
@@ -64,7 +65,7 @@ def _give(interpreter: Interpreter, name: str, value: Argument, source: Input) -
 
 def _program(source: Input, output: Output, params: dict[str, int | str], notes: tuple[str, ...]) -> Program:
     span, name = output.statement.value.span, shorten(output.name)
-    nothing = f"'{name}' has no outcomes: it is the empty die"
+    nothing = f"'{name}' is the empty die, which has no outcomes"
     return Program(
         source.name,
         "anydice",

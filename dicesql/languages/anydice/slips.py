@@ -75,7 +75,7 @@ def mended(text: str) -> tuple[str, tuple[str, ...]]:
             case "die" if not (open_calls and has_variable_d):  # [f D6] may pass two arguments
                 return "d"
             case "keyword" if not slip.islower() and slip not in variables:
-                notes[f"'{slip}' was read as '{slip.lower()}'; AnyDice itself needs small letters"] = None
+                notes[f"'{slip}' was read as '{slip.lower()}'; AnyDice itself needs small letters."] = None
                 return slip.lower()
         return slip
 
