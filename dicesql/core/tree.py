@@ -304,5 +304,14 @@ def walk(node: Node) -> Iterator[Node]:
             stack.extend(reversed(node.children))
 
 
+def is_smaller(node: Node, nodes: int) -> bool:
+    """When written out, with a part that is used twice counted twice."""
+    pending = [node]
+    while pending and nodes > 1:
+        pending += pending.pop().children
+        nodes -= 1
+    return not pending
+
+
 def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
     return node.with_children([change(child) for child in node.children])

@@ -15,14 +15,14 @@ from dicesql.core.intervals import Env
 from dicesql.core.names import NO_NAMES, Name, Names, Symbol, fresh
 from dicesql.core.node import Node
 from dicesql.core.ranges import Ranges
-from dicesql.core.tree import Apply, Const, Each, Let, Var
+from dicesql.core.tree import Apply, Const, Each, Let, Var, is_smaller
 from dicesql.core.values import elements
 from dicesql.rewrite.pools import unrolled
 from dicesql.rewrite.pushdown import measure_fold
 from dicesql.rewrite.simplify import Simplifier
 
 _UNROLLED = 24  # a foreach over at most this many known elements may be read term by term
-INLINED_DEPTH = 12  # of a value that is written out at each of its uses
+_INLINED_DEPTH, _INLINED_NODES = 12, 300  # of a value that is written out at each of its uses
 
 
 class Allow(IntEnum):
@@ -99,13 +99,18 @@ def _of_one_die(node: Node, pool: Name, die: Var) -> tuple[Node, Fold] | None:
     return None
 
 
+def can_inline(value: Node) -> bool:
+    """Each value that is written out makes the next one larger, so there must be an end to that."""
+    return value.depth < _INLINED_DEPTH and is_smaller(value, _INLINED_NODES)
+
+
 def with_derived_inlined(node: Node, pools: Names, env: Env, ranges: Ranges, scalars: bool) -> Node:
     """Write out the collections, and maybe the numbers, that are given a name after being worked out from the pools."""
     if node.free.isdisjoint(pools):
         return node
     if isinstance(node, Let) and not (node.value.free.isdisjoint(pools) or node.value.random or node.value.fallible):
         wanted = scalars or ranges.of(node.value, env).pool
-        if wanted and node.value.depth < INLINED_DEPTH:
+        if wanted and can_inline(node.value):
             return with_derived_inlined(substitute(node.body, {node.name: node.value}), pools, env, ranges, scalars)
     children = [with_derived_inlined(child, pools, env, ranges, scalars) for child in node.children[:-1]]
     for last in node.children[-1:]:

@@ -19,7 +19,7 @@ from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.ranges import RangeOf
 from dicesql.core.tree import ZERO, Apply, Each, If, Let, Var
-from dicesql.rewrite.die_folds import INLINED_DEPTH, with_derived_inlined
+from dicesql.rewrite.die_folds import can_inline, with_derived_inlined
 from dicesql.rewrite.faces.features import Feature
 from dicesql.rewrite.faces.reading import Reading
 from dicesql.rewrite.faces.sources import Source, source_of
@@ -86,7 +86,7 @@ class _Lifting:
             case Let(name, value, body):
                 value = self._lift(value, later)
                 derived = not (value.random or value.fallible) and value.free.isdisjoint(later)
-                if derived and not value.free.isdisjoint(self.values) and value.depth < INLINED_DEPTH:
+                if derived and not value.free.isdisjoint(self.values) and can_inline(value):
                     return self._lift(substitute(body, {name: value}), later)
                 return node.but(value=value, body=self._lift(body, later | {name}))
             case Apply(op, args):
