@@ -24,7 +24,8 @@ class Die(NamedTuple):
 
 
 EMPTY = Die(0, {})
-COMPARISONS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}  # fmt: skip
+COMPARISONS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator.gt}
+COMPARISONS |= {"<=": operator.le, ">=": operator.ge}
 
 
 def mixture(pairs):

@@ -145,10 +145,14 @@ def compare(scope: Scope, op: Op, a: Number, b: Number) -> Number:
     return make(scope, op, a, b)
 
 
+def is_test(scope: Scope, a: Number) -> bool:
+    """Whether it is 0 or 1 on every roll."""
+    return a in (0, 1) if isinstance(a, int) else 0 <= scope.range_of(a).lo <= scope.range_of(a).hi <= 1
+
+
 def truth(scope: Scope, a: Number) -> Number:
     """1 for anything but 0."""
-    is_test = isinstance(a, Node) and 0 <= scope.range_of(a).lo <= scope.range_of(a).hi <= 1
-    return scope.settled(a) if is_test else compare(scope, Op.NE, a, 0)
+    return scope.settled(a) if is_test(scope, a) else compare(scope, Op.NE, a, 0)
 
 
 def choose(scope: Scope, test: Number, then: Number, otherwise: Number) -> Number:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import NamedTuple
 
 from dicesql.core.errors import DiceError, LimitError
 from dicesql.core.node import Node
+from dicesql.core.operators import Op
 from dicesql.languages.anydice import arithmetic as a
+from dicesql.languages.anydice import ranks
 from dicesql.languages.anydice.conversions import as_die
 from dicesql.languages.anydice.frames import Frame, Variables, after_both
 from dicesql.languages.anydice.merging import merged, mixed
@@ -91,9 +94,14 @@ def result_of(scope: Scope, body: Run, is_mixed: bool) -> Value:
     if not exits:
         return Die(0)  # no roll gets here
     *earlier, (_, value) = exits
-    for test, then in reversed(earlier):
-        value = _either(scope, test, then, value, is_mixed)
+    for then, alike in groupby(reversed(earlier), lambda own: own.value):
+        value = _either(scope, _any_of(scope, [own.test for own in alike]), then, value, is_mixed)
     return value
+
+
+def _any_of(scope: Scope, tests: list[Number]) -> Number:
+    """A loop that gives a result at the first die that passes a test only asks whether any does."""
+    return ranks.folded(scope, a.extreme(scope, Op.MAX, *tests)) if tests[1:] else tests[0]
 
 
 def _either(scope: Scope, test: Number, then: Value, otherwise: Value, is_mixed: bool) -> Value:

@@ -10,9 +10,9 @@ from dicesql.core.building import apply
 from dicesql.core.operators import Op
 from dicesql.core.tree import Const
 from dicesql.languages.anydice import arithmetic as a
-from dicesql.languages.anydice import dice, sequences
+from dicesql.languages.anydice import dice, expansion, sequences
 from dicesql.languages.anydice.conversions import known, pool_of
-from dicesql.languages.anydice.scope import Scope
+from dicesql.languages.anydice.scope import STEP, Scope
 from dicesql.languages.anydice.syntax import SLOT, Kind, Parameter, Signature
 from dicesql.languages.anydice.values import EMPTY_DIE, LOST_DIE, Die, Number, Seq, Value, node_of
 
@@ -49,15 +49,14 @@ def _explode(scope: Scope, die: Die) -> Die:
     if known(die.empty) or known(die.lost):
         return die
     depth, highest, total = scope.explode_depth, dice.maximum(scope, die), die.total
-    if depth > scope.limits.recursion:
-        raise scope.limits.exceeded("recursion", f"this would explode {depth:,} times", scope.span, needed=depth)
     scope.cut_off(f'As in AnyDice, [explode] stops at the "explode depth" of {depth:,}, and keeps the last roll.')
+
+    def exploded(scope: Scope, first: Number, rest: Number) -> Number:
+        return a.add(scope, first, a.choose(scope, a.compare(scope, Op.EQ, first, highest), rest, 0))
+
     for _ in range(depth):
-        start = scope.path
-        with scope.aside():
-            first, rest = scope.roll("first", node_of(die.total)), scope.roll("rest", node_of(total))
-            added = a.choose(scope, a.compare(scope, Op.EQ, first, highest), rest, 0)
-            total = scope.bound(scope.rolled_since(start), node_of(a.add(scope, first, added)))
+        scope.spend(STEP)
+        total = expansion.of_totals(scope, exploded, die.total, total)
     return Die(total)
 
 

@@ -1,8 +1,9 @@
-"""Calls. Each is written out in place, down to AnyDice's depth limit, and one that is the same on all rolls only once."""
+"""Calls are written out in place, down to AnyDice's depth limit. One that reads no roll is compiled only once."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,9 +13,11 @@ from dicesql.languages.anydice import syntax as s
 from dicesql.languages.anydice.branches import Exits, result_of
 from dicesql.languages.anydice.builtins import BUILTINS, Builtin
 from dicesql.languages.anydice.frames import Frame, Undecided
-from dicesql.languages.anydice.scope import Scope
-from dicesql.languages.anydice.values import EMPTY_DIE, Value, is_closed
+from dicesql.languages.anydice.recursion import Recursion
+from dicesql.languages.anydice.scope import STEP, Cuts, Scope
+from dicesql.languages.anydice.values import EMPTY_DIE, Value, rolled_parts
 
+_CALL = 10 * STEP
 RunBlock = Callable[[Frame, s.Block, Exits], bool]
 
 
@@ -22,7 +25,7 @@ class _Answer(NamedTuple):
     """What a call gave, and all that this depended on besides its arguments."""
 
     value: Value
-    notes: tuple[str, ...]
+    cuts: Cuts | None  # None if they are still in the scope
     borrowed: Mapping[str, Any]
     height: int
     room: int  # how many calls deep it was allowed to go
@@ -35,6 +38,7 @@ class _Answer(NamedTuple):
 class Functions:
     def __init__(self, scope: Scope, run: RunBlock) -> None:
         self._scope, self._run = scope, run
+        self._recursion = Recursion(scope)
         self._defined: dict[s.Signature, s.Definition | Builtin] = dict(BUILTINS)
         self._answers: dict[tuple[s.Signature, tuple[Value, ...]], list[_Answer]] = {}
 
@@ -52,6 +56,7 @@ class Functions:
         if isinstance(function, Builtin):
             return expansion.call(scope, function.parameters, arguments, lambda own: function.body(scope, *own))
         values = tuple(expansion.converted(scope, *pair) for pair in zip(function.parameters, arguments, strict=True))
+        scope.spend(_CALL)
         room = scope.function_depth - caller.depth
         earlier = self._answers.get((call.signature, values), ())
         answer = next((own for own in earlier if own.holds_for(caller, room)), None)
@@ -59,26 +64,31 @@ class Functions:
         caller.height = max(caller.height, answer.height + 1)
         for name in answer.borrowed:
             caller.read(name)
-        for note in answer.notes:
-            scope.cut_off(note)
+        if answer.cuts:
+            answer.cuts.repeat()
         return answer.value
 
     def _answer(self, caller: Frame, function: s.Definition, values: tuple[Value, ...], room: int, at: Span) -> _Answer:
         scope = self._scope
         if room < 1:
             depth = scope.function_depth
-            note = f'As in AnyDice, calls beyond the "maximum function depth" of {depth:,} were cut off.'
-            return _Answer(EMPTY_DIE, (note,), {}, 1, room)
+            scope.cut_off(f'As in AnyDice, calls beyond the "maximum function depth" of {depth:,} were cut off.')
+            return _Answer(EMPTY_DIE, None, {}, 1, room)
         if caller.depth >= scope.limits.recursion:
             raise scope.limits.exceeded("recursion", f"calls go more than {scope.limits.recursion:,} deep", at)
-        frame, start, first_cut = Frame(caller, caller.depth + 1), scope.path, len(scope.cuts)
+        recurs = function.signature in caller.running
+        frame = Frame(caller, caller.depth + 1, caller.running | {function.signature})
+        start, first_cut = scope.path, len(scope.cuts)
         is_mixed = any(map(expansion.expands, function.parameters, values))
-        value = expansion.call(scope, function.parameters, values, partial(self._body, frame, function, is_mixed, at))
+        rolled = [node for own in values for node in rolled_parts(own)]
+        with self._recursion.calling(function.signature, rolled[0]) if rolled and recurs else nullcontext():
+            body = partial(self._body, frame, function, is_mixed, at)
+            value = expansion.call(scope, function.parameters, values, body)
         if is_mixed:
             _check_nothing_is_carried(frame, at)
-        answer = _Answer(value, (), frame.borrowed, frame.height, room)
-        if all(not isinstance(own, Undecided) and is_closed(own) for own in (*values, *frame.borrowed.values())):
-            answer = answer._replace(notes=scope.notes_since(first_cut, start))
+        answer = _Answer(value, None, frame.borrowed, frame.height, room)
+        if not rolled and not any(isinstance(own, Undecided) or rolled_parts(own) for own in frame.borrowed.values()):
+            answer = answer._replace(cuts=Cuts(scope, first_cut, start))
             self._answers.setdefault((function.signature, values), []).append(answer)
         return answer
 

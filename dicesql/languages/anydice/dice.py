@@ -29,13 +29,8 @@ def one_die(scope: Scope, faces: Value) -> Die:
     if faces.known is not None:
         return Die(_with_faces(scope, faces.known)) if faces.known else EMPTY_DIE
     size = sequences.length(scope, faces)
-    face = expansion.call(
-        scope,
-        [Parameter("face", Kind.NUMBER)],
-        [Die(_fair(scope, size))],
-        lambda place: sequences.at(scope, faces, Seq((as_die(scope, place[0]).total,))),
-    )
-    return Die(as_die(scope, face).total, empty=a.compare(scope, Op.EQ, size, 0))
+    face = expansion.of_totals(scope, lambda _, place: sequences.at(scope, faces, Seq((place,))), _fair(scope, size))
+    return Die(face, empty=a.compare(scope, Op.EQ, size, 0))
 
 
 def _sizes(scope: Scope, number: Number) -> list[Number]:

@@ -19,7 +19,18 @@ from dicesql.languages.anydice.conversions import as_die, as_number, decided, kn
 from dicesql.languages.anydice.merging import mixed
 from dicesql.languages.anydice.scope import Scope, Unknown
 from dicesql.languages.anydice.syntax import Kind, Parameter
-from dicesql.languages.anydice.values import EMPTY_DIE, LOST_DIE, Die, Seq, Sorted, Value, node_of
+from dicesql.languages.anydice.values import (
+    EMPTY_DIE,
+    LOST_DIE,
+    Die,
+    Number,
+    Seq,
+    Sorted,
+    Value,
+    node_of,
+    rolled_parts,
+    rolls,
+)
 
 Body = Callable[[list[Value]], Value]
 Bindings = Sequence[tuple[Name, Node]]
@@ -51,12 +62,22 @@ def call(scope: Scope, parameters: Sequence[Parameter], arguments: Sequence[Valu
         return body(values)
     if any(known(die.empty) or known(die.lost) for die in dice.values()):
         return LOST_DIE
-    start = scope.path
+    start, serial = scope.path, scope.serial
     with scope.aside():
         values = [_rolled(scope, parameters[i], dice[i]) if i in dice else value for i, value in enumerate(values)]
         bindings = scope.rolled_since(start)
         result = _Cases(scope, frozenset(name for name, _ in bindings), body).of(values, frozenset())
-    return _mixture(scope, bindings, result)
+    die = _mixture(scope, bindings, result)
+    if not rolled_parts(die):  # its names can be used again, so like calls get like trees and are counted together
+        scope.serial = serial
+    return die
+
+
+def of_totals(scope: Scope, operation: Callable[..., Number], *totals: Number) -> Number:
+    """An operation that may read its operands twice, where they may be the totals of dice."""
+    operands = [Die(total) if rolls(total) else total for total in totals]
+    found = call(scope, [Parameter("roll", Kind.NUMBER)] * len(totals), operands, lambda own: operation(scope, *own))
+    return as_die(scope, found).total
 
 
 def _rolled(scope: Scope, parameter: Parameter, die: Die) -> Value:
@@ -86,7 +107,7 @@ class _Cases:
             node = unknown.node
         if node in settled:  # knowing it was not enough
             node = Var(in_order(node.free & self._names)[0])
-        cases = sorted(value for (value,) in scope.occurring(record(node)))
+        cases = sorted(value for (value,) in scope.occurring([node]))
         results = [self._in_case(values, settled, node, case) for case in cases]
         return self._joined(node, cases, results) if cases else Die(0)
 
@@ -139,7 +160,7 @@ def _fates(scope: Scope, bindings: Bindings, result: Die) -> set[tuple[int, int]
     tests = node_of(result.empty), node_of(result.lost)
     inputs = list(dict.fromkeys(inputs_of(scope, scope.bound(bindings, record(*tests)))))
     by_inputs: dict[tuple[Any, ...], set[tuple[int, int]]] = {}
-    for empty, lost, *others in scope.occurring(scope.bound(bindings, record(*tests, *inputs))):
+    for empty, lost, *others in scope.occurring([*tests, *inputs], bindings):
         by_inputs.setdefault(tuple(others), set()).add((empty, 0 if empty else lost))
     if len({fates_of_one - {(1, 0)} for fates_of_one in map(frozenset, by_inputs.values())}) > 1:
         raise Unknown(inputs[0])

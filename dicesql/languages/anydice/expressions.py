@@ -19,9 +19,9 @@ ROLL_IT_FIRST = "to look at one roll of a die, pass it to a function's parameter
 
 
 class Evaluator:
-    """`on_read` hears the name of each variable that is read."""
+    """`on_read` hears of each variable that is read."""
 
-    def __init__(self, scope: Scope, functions: Functions, on_read: Callable[[str], None]) -> None:
+    def __init__(self, scope: Scope, functions: Functions, on_read: Callable[[Frame, str], None]) -> None:
         self._scope, self._functions, self._on_read = scope, functions, on_read
 
     def value(self, frame: Frame, expression: s.Expression) -> Value:
@@ -53,7 +53,7 @@ class Evaluator:
             raise _unknown_variable(frame, name, span)
         if isinstance(value, Undecided):
             raise Unknown(value.test)
-        self._on_read(name)
+        self._on_read(frame, name)
         return self._scope.settled(value) if isinstance(value, Node) else value
 
     def _part(self, frame: Frame, part: s.Part) -> Seq:

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from dicesql.core.node import Node
 from dicesql.languages.anydice.merging import merged
 from dicesql.languages.anydice.scope import Scope
+from dicesql.languages.anydice.syntax import Signature
 from dicesql.languages.anydice.values import Value
 
 
@@ -27,6 +28,7 @@ class Frame:
 
     caller: Frame | None = None
     depth: int = 0
+    running: frozenset[Signature] = frozenset()  # its own function, and those of its callers
     variables: Variables = field(default_factory=dict)
     assigned: set[str] = field(default_factory=set)  # on any path
     borrowed: dict[str, Value | Undecided | None] = field(default_factory=dict)  # what was read from its callers

@@ -20,7 +20,7 @@ from dicesql.languages.anydice.conversions import as_die, decided
 from dicesql.languages.anydice.expressions import ROLL_IT_FIRST, Evaluator
 from dicesql.languages.anydice.frames import Frame
 from dicesql.languages.anydice.parser import PLACEHOLDER
-from dicesql.languages.anydice.scope import STEP, Scope
+from dicesql.languages.anydice.scope import STEP, Cuts, Scope
 from dicesql.languages.anydice.values import Die, Number, Seq, Value, kind_of, node_of
 
 _ORDERS = {"highest first": True, "lowest first": False}
@@ -39,8 +39,8 @@ class Interpreter:
         self.outputs: list[Output] = []
         self._scope, self._top = scope, Frame()
         self._functions = Functions(scope, self._block)
-        self._evaluator = Evaluator(scope, self._functions, self._recall_notes)
-        self._notes: dict[str, tuple[str, ...]] = {}  # on the cuts that went into each variable of the top level
+        self._evaluator = Evaluator(scope, self._functions, self._recall_cuts)
+        self._cuts: dict[str, Cuts] = {}  # those that went into each variable of the top level
 
     def run(self, block: s.Block) -> None:
         self._block(self._top, block, [])
@@ -53,9 +53,9 @@ class Interpreter:
         number = self._scope.settled(roll)
         self._top.assign(name, number if isinstance(number, int) else Die(number))
 
-    def _recall_notes(self, name: str) -> None:
-        for note in self._notes.get(name, ()):
-            self._scope.cut_off(note)
+    def _recall_cuts(self, frame: Frame, name: str) -> None:
+        if name in self._cuts and self._top.peek(name) is frame.peek(name):
+            self._cuts[name].repeat()
 
     def _block(self, frame: Frame, block: s.Block, exits: Exits) -> bool:
         return in_turn([partial(self._statement, frame, statement) for statement in block], exits)
@@ -89,7 +89,7 @@ class Interpreter:
         first_cut = len(self._scope.cuts)
         frame.assign(statement.name, self._evaluator.value(frame, statement.value))
         if frame is self._top:
-            self._notes[statement.name] = self._scope.notes_since(first_cut, self._scope.path)
+            self._cuts[statement.name] = Cuts(self._scope, first_cut, self._scope.path)
 
     def _test(self, frame: Frame, expression: s.Expression) -> Number:
         value = decided(self._evaluator.value(frame, expression))
@@ -128,7 +128,7 @@ class Interpreter:
         first_cut = len(scope.cuts)
         value = self._evaluator.value(self._top, statement.value)
         die = dice.one_die(scope, value) if isinstance(value, Seq) else as_die(scope, value)
-        notes = scope.notes_since(first_cut, scope.path)
+        notes = Cuts(scope, first_cut, scope.path).notes()
         name = self._name(statement.name) if statement.name else f"output {len(self.outputs) + 1}"
         self.outputs.append(Output(name, None if die.empty or die.lost else node_of(die.total), notes, statement))
 

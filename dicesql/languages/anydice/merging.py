@@ -12,7 +12,7 @@ from dicesql.languages.anydice import arithmetic as a
 from dicesql.languages.anydice import sequences
 from dicesql.languages.anydice.conversions import loosely_as_die
 from dicesql.languages.anydice.scope import Scope
-from dicesql.languages.anydice.values import Die, Number, Seq, Value, node_of
+from dicesql.languages.anydice.values import Die, Number, Seq, Value, node_of, rolls
 
 
 def merged(scope: Scope, test: Node, then: Value, otherwise: Value) -> Value | None:
@@ -40,12 +40,20 @@ def _number(scope: Scope, test: Node, then: Number, otherwise: Number) -> Number
         if test.args in (arms, arms[::-1]):
             takes_higher = (test.op in (Op.GT, Op.GE)) == (test.args == arms)
             return a.extreme(scope, Op.MAX if takes_higher else Op.MIN, otherwise, then)
+    if then in (0, 1) and not rolls(otherwise) and a.is_test(scope, otherwise):
+        return _with_flag(scope, test, then == 1, otherwise)
     first, second = a.as_sum([then]), a.as_sum([otherwise])
     common = Counter({term: _in_both(term, times, second.terms[term]) for term, times in first.terms.items()})
     first.terms.subtract(common)
     second.terms.subtract(common)
     rests = [a.from_sum(scope, a.Sum(own.terms, own.constant - second.constant)) for own in (first, second)]
     return a.add(scope, a.from_sum(scope, a.Sum(common, second.constant)), a.choose(scope, test, *rests))
+
+
+def _with_flag(scope: Scope, test: Node, is_raised: bool, flag: Number) -> Number:
+    if isinstance(flag, int):
+        return a.choose(scope, test, int(is_raised), flag)
+    return a.extreme(scope, Op.MAX, flag, test) if is_raised else a.extreme(scope, Op.MIN, flag, a.fails(scope, test))
 
 
 def _in_both(term: Node, times: int, other_times: int) -> int:

@@ -17,7 +17,6 @@ from dicesql.languages.anydice.values import EMPTY_DIE, Die, Number, Pool, Seq, 
 
 _Operation = Callable[[Scope, Number, Number], Number]
 _COMPARISONS = {op.value: op for op in COMPARISONS}
-_OPERANDS = (Parameter("left", Kind.NUMBER), Parameter("right", Kind.NUMBER))
 _SKIP_THE_EMPTY_DIE = ("+", "-", "|")
 
 
@@ -26,16 +25,7 @@ def _comparison(op: Op) -> _Operation:
 
 
 def _rolled_once(operation: _Operation) -> _Operation:
-    """For an operation that reads its operands twice."""
-
-    def on_totals(scope: Scope, left: Number, right: Number) -> Number:
-        operands = [Die(own) if isinstance(own, Node) and own.random else own for own in (left, right)]
-        found = expansion.call(
-            scope, _OPERANDS, operands, lambda own: operation(scope, *[as_die(scope, x).total for x in own])
-        )
-        return as_die(scope, found).total
-
-    return on_totals
+    return lambda scope, left, right: expansion.of_totals(scope, operation, left, right)
 
 
 def _power(scope: Scope, base: Number, exponent: Number) -> Number:

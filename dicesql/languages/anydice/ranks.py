@@ -1,13 +1,13 @@
 """The dice of a sorted roll, one by one, and the way back from them to the whole pool.
 
-A loop over a roll is written out as one term for each rank. If the terms do the same to each die, they are a fold over
-the pool, which the planner can count without listing the rolls.
+A loop over a roll is written out as one term for each rank, and a loop over its faces as one for each face. If the
+terms all do the same, they are one fold, which the planner can count without listing the rolls.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 
 from dicesql.core.binding import bound_names
@@ -16,7 +16,7 @@ from dicesql.core.folds import Fold
 from dicesql.core.names import Symbol, fresh
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
-from dicesql.core.tree import Apply, Const, Each, Var, map_children
+from dicesql.core.tree import Apply, Const, Each, If, Var, is_smaller, map_children, walk
 from dicesql.languages.anydice.arithmetic import add, make
 from dicesql.languages.anydice.scope import Scope
 from dicesql.languages.anydice.values import Number
@@ -25,9 +25,9 @@ _LARGEST_TERM = 300  # nodes
 
 
 class _Rule(NamedTuple):
-    """`body` of one `die` of a collection."""
+    """`body` for each `die` at some ranks of a collection; or, with no collection, for each of some faces."""
 
-    collection: Node
+    collection: Node | None
     die: Var
     body: Node
 
@@ -55,28 +55,26 @@ def gathered(scope: Scope, op: Op, terms: Sequence[Node]) -> list[Node]:
             followers.setdefault(rule, {})[place] = index
     left, folds = dict(enumerate(terms)), []
     for rule, indexes in sorted(followers.items(), key=lambda entry: -len(entry[1])):
-        for run in _runs(sorted(place for place, index in indexes.items() if index in left)):
-            folds.append(scope.shared(_fold(scope, op, rule, run[0], run[-1])))
+        places = sorted(place for place, index in indexes.items() if index in left)
+        for run in (run for run in (_runs(places) if rule.collection else [places]) if run[1:]):
+            folds.append(scope.shared(_fold(scope, op, rule, run)))
             for place in run:
                 del left[indexes[place]]
     return [*folds, *left.values()]
 
 
-def _written_out(node: Node) -> Iterator[Node]:
-    pending = [node]
-    while pending:
-        yield (node := pending.pop())
-        pending += node.children if node.free else ()
-
-
 def _rules_of(term: Node) -> Iterator[tuple[_Rule, int]]:
-    """Each way to see the term as a rule for the die at some place."""
-    parts = list(islice(_written_out(term), _LARGEST_TERM))
-    for part in dict.fromkeys(parts) if len(parts) < _LARGEST_TERM else ():
+    """Each way to see the term as a rule for the die at some place, or for some face."""
+    if not is_smaller(term, _LARGEST_TERM):
+        return
+    die = Var(fresh(Symbol("die"), bound_names(term), term.free))
+    for part in dict.fromkeys(walk(term)):
         match part:
             case Apply(Op.MIN, (Apply(Op.LARGEST, (Const(int(place)), pool)),)) if _is_rolled_outside(pool, term):
-                die = Var(fresh(Symbol("die"), bound_names(term)))
                 yield _Rule(pool, die, _replaced(term, part, die)), place
+            case Apply(Op.WHERE_EQ, (Const(int(face)), pool)) if _is_rolled_outside(pool, term):
+                yield _Rule(None, die, _replaced(term, part, part.with_child(0, die))), face
+                yield _Rule(None, die, _with_face(term, face, die)), face
 
 
 def _is_rolled_outside(pool: Node, term: Node) -> bool:
@@ -89,14 +87,23 @@ def _replaced(node: Node, old: Node, new: Node) -> Node:
     return map_children(node, lambda child: _replaced(child, old, new)) if old.free <= node.free else node
 
 
+def _with_face(node: Node, face: int, die: Var) -> Node:
+    """With the die wherever arithmetic reads that number."""
+    if node == Const(face):
+        return die
+    if node.random or not node.free or not isinstance(node, Apply | If):
+        return node
+    return map_children(node, lambda child: _with_face(child, face, die))
+
+
 def _runs(places: Sequence[int]) -> list[list[int]]:
-    """Of two or more places in a row."""
-    runs = [[place for _, place in run] for _, run in groupby(enumerate(places), lambda pair: pair[1] - pair[0])]
-    return [run for run in runs if run[1:]]
+    return [[place for _, place in run] for _, run in groupby(enumerate(places), lambda pair: pair[1] - pair[0])]
 
 
-def _fold(scope: Scope, op: Op, rule: _Rule, first: int, last: int) -> Node:
-    dice = rule.collection
+def _fold(scope: Scope, op: Op, rule: _Rule, places: Sequence[int]) -> Node:
+    dice, first, last = rule.collection, places[0], places[-1]
+    if dice is None:
+        return Each(rule.die.name, Const(tuple(places)), rule.body, Fold(op), span=scope.span)
     if last < scope.range_of(dice).most:
         dice = apply(Op.LARGEST, Const(last), dice)
     if first > 1:

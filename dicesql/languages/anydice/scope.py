@@ -22,9 +22,11 @@ from dicesql.languages.anydice.values import Number
 from dicesql.languages.reading import SqlService
 
 # Python's work in the units of the `work` limit, so that a runaway program is stopped after a few seconds.
-STEP = 2_000  # one expression or statement
+STEP = 4_000  # one expression or statement
 ELEMENT = 50  # one element of a sequence
 _NODE = 10_000  # one node of a tree, which must also be planned
+_CHILD = 1_000
+_LEVELS = 5  # of a tree, for each level of `nesting`: a call or a round of a loop takes about so many
 _QUERY = 2_000_000
 _STEPS_BETWEEN_CHECKS = 1_000
 OPPOSITE = {Op.LT: Op.GE, Op.LE: Op.GT, Op.GT: Op.LE, Op.GE: Op.LT, Op.EQ: Op.NE, Op.NE: Op.EQ}
@@ -32,7 +34,7 @@ Bounds: TypeAlias = tuple[Any, Any]  # the least and the greatest value, which m
 
 
 class Unknown(Exception):
-    """The program cannot go on without the value of this rolled number. Its expansion then takes one value at a time."""
+    """A rolled number is needed as a constant. The expansion that rolled it then takes one value at a time."""
 
     def __init__(self, node: Node) -> None:
         self.node = node
@@ -56,6 +58,43 @@ class Path(NamedTuple):
     bounds: Mapping[Node, Bounds] = {}
 
 
+class Cut(NamedTuple):
+    """A depth limit cut something off at the end of this path, or `within` a call that was made there."""
+
+    note: str
+    path: Path
+    within: Cuts | None
+
+
+class Cuts:
+    """Those of one call or one statement. Whether any roll reaches them is asked only as far as an output needs."""
+
+    def __init__(self, scope: Scope, first: int, start: Path) -> None:
+        """It takes those from the `first` on out of the scope."""
+        self._scope, self._start, self._cuts = scope, start, scope.cuts[first:]
+        self._notes = list(dict.fromkeys(cut.note for cut in self._cuts))
+        self._reached: dict[str, bool] = {}
+        del scope.cuts[first:]
+
+    def repeat(self) -> None:
+        """For where the value that they went into is used."""
+        for note in self._notes:
+            self._scope.cut_off(note, self)
+
+    def notes(self) -> tuple[str, ...]:
+        return tuple(filter(self._is_reached, self._notes))
+
+    def _is_reached(self, note: str) -> bool:
+        if note not in self._reached:
+            self._reached[note] = False
+            for own, path, within in self._cuts:
+                if own == note and self._scope.is_reached(path, self._start):
+                    self._reached[note] = within is None or within._is_reached(note)
+                if self._reached[note]:
+                    break
+        return self._reached[note]
+
+
 class Scope:
     def __init__(self, service: SqlService, limits: Limits, functions: t.Functions) -> None:
         self.service, self.limits, self.functions = service, limits, functions
@@ -64,10 +103,10 @@ class Scope:
         self.highest_first = True  # AnyDice's settings, from here on
         self.explode_depth = 2
         self.function_depth = 10
-        self.cuts: list[tuple[str, Path]] = []  # where a depth limit cut something off, each with a note that says so
+        self.serial = 0  # of the last variable that may still be read
+        self.cuts: list[Cut] = []
         self._ranges = Ranges(functions)
         self._env: dict[Name, Range] = {}
-        self._serial = 0
         self._nodes: dict[Node, Node] = {}
         self._answers: dict[Node, list[Any]] = {}
         self._work = self._next_check = 0
@@ -85,7 +124,9 @@ class Scope:
         """Equal trees are made one object, so that comparing them never goes deep."""
         found = self._nodes.setdefault(node, node)
         if found is node:
-            self.spend(_NODE + STEP * len(node.children))
+            self.spend(_NODE + _CHILD * len(node.children))
+            if node.depth > (deepest := _LEVELS * self.limits.nesting):
+                raise self.limits.exceeded("nesting", f"this builds a roll of more than {deepest:,} levels", self.span)
         return found
 
     def settled(self, number: Number) -> Number:
@@ -149,24 +190,18 @@ class Scope:
             self.path = path
 
     def roll(self, stem: str, die: Node) -> Var:
-        """Names start afresh when none is in use, so that like outputs get like trees, and are counted together."""
-        if not self.path.events:
-            self._serial = 0
-        name = self._new_name(stem)
+        self.serial += 1
+        name = Symbol(stem, self.serial, renames=True)
         self._env[name] = self.range_of(die)
         self.path = self.path._replace(events=(*self.path.events, Event(name, die)))
         return Var(name)
-
-    def _new_name(self, stem: str = "value") -> Name:
-        self._serial += 1
-        return Symbol(stem, self._serial, renames=True)
 
     def rolled_since(self, start: Path) -> list[tuple[Name, Node]]:
         return [(name, die) for name, die in self.path.events[len(start.events) :] if name is not None]
 
     def bound(self, bindings: Sequence[tuple[Name, Node]], body: Node) -> Node:
         """`body` inside those of the bindings that it reads."""
-        tree, size = sharing.bound([own for own in bindings if own[0] in body.free], body, self._new_name)
+        tree, size = sharing.bound([own for own in bindings if own[0] in body.free], body)
         self.spend(size * _NODE)
         return self.shared(tree)
 
@@ -177,11 +212,10 @@ class Scope:
             self._answers[tree] = self.service.outcomes(tree, self.functions)
         return self._answers[tree]
 
-    def occurring(self, node: Node) -> list[tuple[Any, ...]]:
-        """The values that a record has on the rolls that get here."""
-        fields = len(_body_of(node).children)
-        found = self._outcomes_after(_bearing_on(self.path.events, node.free), node, Const(Record((0,) * fields)))
-        return [value.items for value in found]
+    def occurring(self, fields: Sequence[Node], bindings: Sequence[tuple[Name, Node]] = ()) -> list[tuple[Any, ...]]:
+        """The values that these have together, on the rolls that get here."""
+        node, blank = self.bound(bindings, record(*fields)), Const(Record((0,) * len(fields)))
+        return [value.items for value in self._outcomes_after(_bearing_on(self.path.events, node.free), node, blank)]
 
     def is_reached(self, path: Path, since: Path) -> bool:
         """Whether any roll passes the tests that `path` has made since then."""
@@ -195,17 +229,8 @@ class Scope:
             tree = If(own, tree, record(ZERO, blank)) if name is None else self.bound([(name, own)], tree)
         return [found.items[1] for found in self.outcomes(tree) if found.items[0]]
 
-    def cut_off(self, note: str) -> None:
-        self.cuts.append((note, self.path))
-
-    def notes_since(self, first: int, start: Path) -> tuple[str, ...]:
-        """Take out the cuts from the `first` on, and give the notes of those that some roll reaches."""
-        notes: list[str] = []
-        for note, path in self.cuts[first:]:
-            if note not in notes and self.is_reached(path, start):
-                notes.append(note)
-        del self.cuts[first:]
-        return tuple(notes)
+    def cut_off(self, note: str, within: Cuts | None = None) -> None:
+        self.cuts.append(Cut(note, self.path, within))
 
 
 def without_offset(node: Node) -> tuple[Node, int]:
@@ -214,10 +239,6 @@ def without_offset(node: Node) -> tuple[Node, int]:
         case Apply(Op.ADD, (*terms, Const(int(offset)))):
             return terms[0] if len(terms) == 1 else Apply(Op.ADD, tuple(terms)), offset
     return node, 0
-
-
-def _body_of(node: Node) -> Node:
-    return _body_of(node.body) if isinstance(node, t.Let) else node
 
 
 def _narrowed(bounds: Bounds, op: Op, bar: int) -> Bounds:

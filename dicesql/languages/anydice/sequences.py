@@ -17,6 +17,7 @@ from dicesql.languages.anydice.values import Maybe, Number, Part, Seq, Sorted, n
 
 _FILTER_FOR = {comparison: where for where, comparison in FILTERS.items()}
 _LONGEST_ROLLED = 100  # a rolled length that may be more is taken one value at a time
+_MOST_DOUBTS = 10  # and so is the presence of elements, if a place depends on more of them than this
 
 
 def joined(scope: Scope, pieces: Iterable[Seq]) -> Seq:
@@ -150,6 +151,9 @@ def _at(scope: Scope, seq: Seq, place: Number) -> Number:
     items = elements(scope, seq)
     if all(item.present == 1 for item in items):
         return a.look_up(scope, place, [0, *[item.value for item in items], 0], first=0)
+    doubts = [item.present for item in items if isinstance(item.present, Node)]
+    if len(doubts) > _MOST_DOUBTS:
+        raise Unknown(doubts[len(doubts) // 2])
     so_far: Number = 0
     arms = []
     for present, value in items:

@@ -7,10 +7,10 @@ where both are one object, but SQL would double in length with every round of a 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from dicesql.core.building import let_all
-from dicesql.core.names import Name, Names
+from dicesql.core.names import Name, Names, Symbol, fresh
 from dicesql.core.node import Node
 from dicesql.core.tree import Var
 
@@ -18,7 +18,7 @@ _WORTH_NAMING = 40  # nodes, when written out
 _DEEPEST = 80  # levels of one expression; DuckDB has a limit of its own
 
 
-def bound(bindings: Sequence[tuple[Name, Node]], body: Node, new_name: Callable[[], Name]) -> tuple[Node, int]:
+def bound(bindings: Sequence[tuple[Name, Node]], body: Node) -> tuple[Node, int]:
     """`body` inside these bindings, and how many nodes it has when written out."""
     names = frozenset(name for name, _ in bindings)
     uses, inner = _uses(body, names)
@@ -33,13 +33,13 @@ def bound(bindings: Sequence[tuple[Name, Node]], body: Node, new_name: Callable[
             new, size = node.with_children([part for part, _ in parts]), 1 + sum(size for _, size in parts)
             wanted = (uses[node] > 1 and size > _WORTH_NAMING) or new.depth > _DEEPEST
             if wanted and not node.random and node.free.isdisjoint(inner):
-                named.append((new_name(), new))
+                named.append((fresh(Symbol("value", len(named), renames=True), inner, body.free, dict(named)), new))
                 new, size = Var(named[-1][0]), 1
             done[node] = new, size
         return done[node]
 
-    body, size = visit(body)
-    return let_all([*bindings, *named], body), size + _WORTH_NAMING * len(named)
+    rest, size = visit(body)
+    return let_all([*bindings, *named], rest), size + _WORTH_NAMING * len(named)
 
 
 def _uses(body: Node, names: Names) -> tuple[Counter[Node], Names]:

@@ -24,6 +24,7 @@ _SLIP = re.compile(
 _NOT_CODE = re.compile(rf'{_COMMENT}|"[^"]*"')
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _TOKEN = re.compile(r"[A-Za-z_]+|[0-9]+|\S")
+_BUILT_IN = "highest|lowest|middle|explode|count|absolute|maximum|sort|reverse"
 _NOTATION = "that is dicesql's own notation, which works by itself, with no 'output'"
 # Each has a pattern for the text up to the fault, one for the text from there on, and a hint.
 _HINTS = (
@@ -40,7 +41,7 @@ _HINTS = (
     (r"=", r"[<>]", "write <= or >="),
     (r"&|\|", r"&|\|", "write a single & for 'and', and a single | for 'or'"),
     (r"(?:^|\n)\s*[A-Z_]+\s*", r"=", "to assign a variable, write a colon: X: 3"),
-    (r"", r"(?:highest|lowest|middle|explode|count|absolute|maximum|sort|reverse)\b", "a call goes in square brackets, as in [highest 3 of 4d6]"),
+    (r"", rf"(?:{_BUILT_IN})\b", "a call goes in square brackets, as in [highest 3 of 4d6]"),
     (r"/|", r"(?<=/)[/*]|//|/\*", "a comment goes between backslashes: \\ like this \\"),
     (r"\bnamed\s*", r"", 'a name goes in double quotes: named "attack"'),
     (r"\b(?:output|named)\s*", r":", "leave out the colon"),

@@ -6,6 +6,7 @@ nothing more. A die is a tree that is rolled afresh wherever it is put.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -74,16 +75,19 @@ def rolls(number: Number) -> bool:
     return isinstance(number, Node) and number.random
 
 
-def is_closed(value: Value | Part | Pool | None) -> bool:
-    """Whether it is the same on every roll of the expanded parameters."""
+def rolled_parts(value: Value | Part | Pool | None) -> list[Node]:
+    """The trees in it that read an expanded parameter. With none, it is the same on all their rolls."""
+    parts: Sequence[Value | Part | Pool | None] = ()
     match value:
-        case Seq():
-            return value.known is not None
+        case Node():
+            return [value] if value.free else []
+        case Seq() if value.known is None:
+            parts = value.parts
         case Die():
-            return all(map(is_closed, (value.total, value.pool, value.empty, value.lost, value.is_number)))
-        case Pool():
-            return is_closed(value.die)
-    return not (isinstance(value, Node) and value.free)
+            parts = value.total, value.pool, value.empty, value.lost, value.is_number, value.number
+        case Maybe() | Sorted() | Pool():
+            parts = value
+    return [node for part in parts for node in rolled_parts(part)]
 
 
 def kind_of(value: Value) -> str:
