@@ -41,6 +41,12 @@ SQL = [
     "len(list_filter(p, lambda v: v > x)) + list_sum([v * 2 for v in p if v > 0]) + p[-1] + list_max(p[1:2])",
     "if(x IS NOT NULL, concat('a', y), upper('b') || x::VARCHAR) LIKE 'a%' IS TRUE",
 ]
+ANYDICE = [
+    'loop N over {1..3} { output [highest 2 of Nd6] + [explode d4] named "[N] dice" }',
+    "function: f R:s T:n { S: 0 loop X over R { if X >= T { S: S + X } } result: S / 2 } output [f 3d6 1d4]",
+    'set "maximum function depth" to 3 function: g N:n { if N = 4 { result: N + [g d4] } if N > 1 { result: N } } '
+    "output {1, 2:2}@[sort {#3d6, 2^2, d3}] * [g d4]",
+]
 ROLLS = '[rolls]\nx = "d4"\ny = "d3"\np = { troll = "3d3" }\n[results]\n'
 
 
@@ -86,6 +92,7 @@ def targets(chance: random.Random, file: Path) -> dict[str, tuple[Callable[[], s
     return {
         "notation": (Damage(chance, cases("notation")), lambda text: text == "-" or use(text, chance.choice(dialects))),
         "troll": (Damage(chance, cases("troll")), lambda text: text == "-" or use(text, "troll")),
+        "anydice": (Damage(chance, ANYDICE), lambda text: str(dicesql.sweep(text, lang="anydice", limits=LIMITS))),
         "mechanic": (Damage(chance, [re.sub(r"(?s)\[\[claims.*", "", text) for text in files]), use_file),
         "sql": (Damage(chance, SQL), lambda sql: use_file(f"{ROLLS}result = {json.dumps(sql, ensure_ascii=False)}")),
         "formula": (Damage(chance, FORMULAS), lambda text: dicesql.check("normal", ways=text, limits=LIMITS)),
@@ -111,7 +118,7 @@ def main() -> int:
                 use(text)
             except dicesql.DiceError as error:
                 verdict = "refusals"
-                if "DuckDB could not" in str(error) and language in ("notation", "troll"):
+                if "DuckDB could not" in str(error) and language in ("notation", "troll", "anydice"):
                     verdict, finding = "crashes", error.message[:80]  # here all the SQL is ours
             except Exception as error:
                 place = traceback.extract_tb(error.__traceback__)[-1]

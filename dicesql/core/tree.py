@@ -1,4 +1,4 @@
-"""The one tree that notation, Troll and mechanic files are lowered onto. Data only."""
+"""The one tree that notation, Troll, AnyDice and mechanic files are lowered onto. Data only."""
 
 from __future__ import annotations
 

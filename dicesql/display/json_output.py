@@ -40,7 +40,8 @@ def _contests(sweep: Grid, index: int) -> Iterator[dict[str, Any]]:
         found = contest(sweep[index], rival)
         ways = {"win": found.win, "tie": found.tie, "loss": found.loss, "unresolved": found.unresolved}
         chances = {name: ratio(count, found.total) for name, count in ways.items()}
-        yield {"source": rival.source, "params": rival.params, **chances}
+        output = {} if rival.program.output is None else {"output": rival.program.output}
+        yield {"source": rival.source, "params": rival.params, **output, **chances}
 
 
 def _distribution(distribution: Odds) -> dict[str, Any]:

@@ -56,7 +56,7 @@ def test_a_small_roll_imports_nothing_heavy():
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr.split()
     assert "duckdb" in loaded
-    assert not {"sqlglot", "sympy", "matplotlib", "numpy"}.intersection(loaded)
+    assert not {"lark", "sqlglot", "sympy", "matplotlib", "numpy"}.intersection(loaded)
 
 
 def test_a_closed_pipe_is_silent():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from dicesql.core.errors import DiceError, Span, nearest, shorten
@@ -108,14 +109,18 @@ def _check_nothing_is_carried(frame: Frame, span: Span) -> None:
         raise DiceError(f"{message} depends on the order in which the rolls are tried", span, hint)
 
 
+def _with_slots_merged(signature: s.Signature) -> list[str]:
+    return [word for word, _ in groupby(signature)]
+
+
 def _unknown_function(call: s.Call, known: Sequence[s.Signature]) -> DiceError:
     message = f"there is no function [{shorten(' '.join(call.signature))}]"
     words = [word for word in call.signature if word != s.SLOT]
     if not words and len(call.arguments) == 1:
         return DiceError(message, call.span, "square brackets call a function; to group, use round ones")
-    alike = [own for own in known if [word for word in own if word != s.SLOT] == words]
-    if alike and len(alike[0]) > len(call.signature):
-        hint = f"it is [{' '.join(alike[0])}]; put an argument that starts with d or - in round brackets"
-        return DiceError(message, call.span, hint)
-    spellings = [f"[{' '.join(own)}]" for own in alike or known]
+    for own in known:
+        if len(own) > len(call.signature) and _with_slots_merged(own) == _with_slots_merged(call.signature):
+            hint = f"it is [{' '.join(own)}]; an argument that starts with d or - needs round brackets"
+            return DiceError(message, call.span, hint)
+    spellings = [f"[{' '.join(own)}]" for own in known]
     return DiceError(message, call.span, nearest(f"[{' '.join(call.signature)}]", spellings))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from dicesql.languages.anydice.interpreter import Interpreter, Output
 
 _OUTPUT = re.compile(r"(?<![a-z_@.\[])output(?![a-z_]|\s*:?=)|\bO(?:utput|UTPUT)\b(?!\s*:?=)")
+_CUT = ", up to AnyDice's depth limit"
 _COMMENT_OR_TEXT = re.compile(r'\\[^\\]*\\|"[^"]*"')
 
 
@@ -37,6 +38,9 @@ def read(source: Input) -> list[Program]:
 
     script = parse(source.text, source.origin)
     check_nesting(script.nesting, source.limits, None)
+    for name in sorted(script.assigned.intersection(source.params)):
+        hint = f"remove the lines that assign {shorten(name)}, or leave out the parameter"
+        raise DiceError(f"the program gives {shorten(name)} a value itself, so it cannot be a parameter", hint=hint)
     interpreter = Interpreter(Scope(source.service, source.limits, source.library.functions))
     for name in script.inputs:
         if name in source.params:
@@ -70,7 +74,7 @@ def _program(source: Input, output: Output, params: dict[str, int | str], notes:
         source.name,
         "anydice",
         output.tree or Fail(nothing, span=span),
-        f"{name}: {shorten(span.quoted, 200)}",
+        f"{name}: {shorten(span.quoted, 200)}{_CUT if output.notes else ''}",
         params,
         notes=(*notes, *output.notes) if output.tree else (*notes, *output.notes, f"{nothing}."),
         output=output.name,

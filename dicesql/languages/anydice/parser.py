@@ -32,36 +32,27 @@ def parse(text: str, origin: str) -> s.Script:
         tree, notes = _lark().parse(text, "program"), tuple[str, ...]()
     except UnexpectedInput:
         mended, notes = slips.mended(text)
-        tree = _program_or_roll(mended, Span(text, 0, len(text), origin))
+        tree = _parsed(mended, "roll" if slips.is_bare_roll(mended) else "program", Span(text, 0, len(text), origin))
     builder = _Builder(text, origin)
     body: s.Block = builder.transform(tree)
     _check_places(body, in_function=False)
     if not any(isinstance(statement, s.Output) for statement in _statements(body)):
         raise DiceError("this program has no output", hint="add a line such as: output 3d6")
     inputs = tuple(name for name in builder.read if name not in builder.assigned)
-    return s.Script(body, inputs, slips.nesting_of(text), notes)
+    return s.Script(body, inputs, frozenset(builder.assigned), slips.nesting_of(text), notes)
 
 
 def parse_expression(text: str, origin: str) -> s.Expression:
-    mended, _ = slips.mended(text)
-    try:
-        tree = _lark().parse(mended, "roll")
-    except UnexpectedInput as error:
-        raise slips.explained(error, mended, Span(text, 0, len(text), origin)) from None
+    tree = _parsed(slips.mended(text)[0], "roll", Span(text, 0, len(text), origin))
     output: s.Output = _Builder(text, origin).transform(tree)[0]
     return output.value
 
 
-def _program_or_roll(mended: str, whole: Span) -> Tree[Token]:
-    """If it is neither, the fault is that of the reading which got further."""
-    faults = []
-    for start in ("program", "roll"):
-        try:
-            return _lark().parse(mended, start)
-        except UnexpectedInput as error:
-            faults.append(error)
-    furthest = max(faults, key=lambda fault: slips.place_of(fault, mended))
-    raise slips.explained(furthest, mended, whole)
+def _parsed(mended: str, start: str, whole: Span) -> Tree[Token]:
+    try:
+        return _lark().parse(mended, start)
+    except UnexpectedInput as error:
+        raise slips.explained(error, mended, whole) from None
 
 
 def _statements(block: s.Block) -> Iterator[s.Statement]:

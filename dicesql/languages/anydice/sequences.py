@@ -31,9 +31,9 @@ def _reserve(scope: Scope, length: int) -> None:
     scope.spend(ELEMENT * max(length, 0))
 
 
-def _most(scope: Scope, length: Node) -> int:
+def _most(scope: Scope, length: Node, limit: float = _LONGEST_ROLLED) -> int:
     most = scope.bounds(length)[1]
-    if most > _LONGEST_ROLLED:
+    if most > limit:
         raise Unknown(length)
     return int(most)
 
@@ -52,7 +52,8 @@ def repeated(scope: Scope, seq: Seq, times: Number) -> Seq:
     if isinstance(times, int):
         _reserve(scope, len(seq.parts) * times)
         return Seq(seq.parts * max(times, 0)) if seq.parts else seq
-    copies = [only_if(scope, a.compare(scope, Op.GT, times, done), seq) for done in range(_most(scope, times))]
+    most = _most(scope, times, _MOST_DOUBTS / max(len(elements(scope, seq)), 1))
+    copies = [only_if(scope, a.compare(scope, Op.GT, times, done), seq) for done in range(most)]
     return joined(scope, copies)
 
 

@@ -25,14 +25,15 @@ _NOT_CODE = re.compile(rf'{_COMMENT}|"[^"]*"')
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _TOKEN = re.compile(r"[A-Za-z_]+|[0-9]+|\S")
 _BUILT_IN = "highest|lowest|middle|explode|count|absolute|maximum|sort|reverse"
-_NOTATION = "that is dicesql's own notation, which works by itself, with no 'output'"
+_NOTATION = "dicesql reads this notation as a roll of its own, with no output before it"
 # Each has a pattern for the text up to the fault, one for the text from there on, and a hint.
 _HINTS = (
     (r"[0-9]", r"\.[0-9]", "AnyDice has whole numbers only; for 1.5 times X, write X * 3 / 2"),
     (r"[0-9)A-Z]\s*", r"[x×](?![a-z])|X\s*[0-9(]", "to multiply, write *"),
     (r"", r"÷", "to divide, write /"),
-    (r"d[0-9]+\s*", r"(?:kh?|kl|dl|dh|h|l)(?![a-z])", f"to keep dice, write [highest 3 of 4d6]; or {_NOTATION}"),
-    (r"d[0-9]+", r"!", f"to explode a die, write [explode d6]; or {_NOTATION}"),
+    (r"d[0-9]+\s*", r"(?:k[hl]?|d[hl])(?![a-z])", f"AnyDice keeps dice as in [highest 3 of 4d6]; {_NOTATION}"),
+    (r"d[0-9]+\s*", r"(?:[hl]|keep|drop)(?![a-z])", "keep dice as in [highest 3 of 4d6] or [lowest 1 of 2d20]"),
+    (r"d[0-9]+", r"!", f"AnyDice explodes a die as in [explode d6]; {_NOTATION}"),
     (r"d[0-9]+", r"(?:r|ro|rr|e|cs)[0-9<>=]", _NOTATION),
     (r"d|", r"(?<=d)%", "write d100"),
     (r"", r"df(?![a-z])", "a Fate die is d{-1..1}"),
@@ -40,16 +41,19 @@ _HINTS = (
     (r"=", r"=", "to compare, write a single ="),
     (r"=", r"[<>]", "write <= or >="),
     (r"&|\|", r"&|\|", "write a single & for 'and', and a single | for 'or'"),
-    (r"(?:^|\n)\s*[A-Z_]+\s*", r"=", "to assign a variable, write a colon: X: 3"),
+    (r"", r"[A-Z_]+\s*:?=", "to assign a variable, write just a colon, as in X: 3"),
+    (r"", r"\.\.", "a range goes in curly brackets: {1..6}"),
+    (r"", r"return\b", "write result: in place of return"),
+    (r"[A-Z_]D", r"[0-9]", "write a die with a small d"),
     (r"", rf"(?:{_BUILT_IN})\b", "a call goes in square brackets, as in [highest 3 of 4d6]"),
     (r"/|", r"(?<=/)[/*]|//|/\*", "a comment goes between backslashes: \\ like this \\"),
     (r"\bnamed\s*", r"", 'a name goes in double quotes: named "attack"'),
     (r"\b(?:output|named)\s*", r":", "leave out the colon"),
     (r"\b(?:function|result)\s*", r"(?!:)", "put a colon after function and after result"),
-    (r"[A-Z_]", r"[0-9]", "the name of a variable has only capitals and _, and no digits"),
+    (r"[A-Z_]|", r"(?<=[A-Z_])[0-9]|[A-Z_]+[0-9]", "the name of a variable has only capitals and _, and no digits"),
     (r"", r"[A-Z]?[a-z]+\s*[:=]", "the name of a variable has only capitals and _"),
-    (r"[0-9]\s*", r"[(\[A-Z](?![A-Z_]*\s*:|[a-z])", "put an operator, such as * or +, between the two"),
-    (r"[0-9)\]]\s*", r",|[0-9]", "each roll needs its own output; to add rolls, write + between them"),
+    (r"[0-9]\s*", r"[(\[]|[A-Z_]+\b", "put an operator, such as * or +, between the two"),
+    (r"[0-9)\]]\s*", r",(?![0-9]{3})|[0-9]", "each roll needs its own output; to add rolls, write + between them"),
 )  # fmt: skip
 
 
@@ -83,14 +87,23 @@ def mended(text: str) -> tuple[str, tuple[str, ...]]:
     return _SLIP.sub(mend, text), tuple(notes)
 
 
-def place_of(error: UnexpectedInput, text: str) -> int:
+def is_bare_roll(text: str) -> bool:
+    return re.search(r"[a-z]put|:(?![^{]*\})|\bset\b", _code_of(text)) is None and bool(_code_of(text).strip())
+
+
+def _place_of(error: UnexpectedInput, text: str) -> int:
     at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-    return len(text) if at_end else error.pos_in_stream or 0
+    place = len(text) if at_end else error.pos_in_stream or 0
+    # Any capital starts an assignment, so a stray one is only noticed at what follows it.
+    stray = re.search(r"[A-Z_]+\s*\Z", text[:place][-80:])
+    if stray and isinstance(error, UnexpectedToken) and error.expected == {"COLON"}:
+        return place - len(stray[0])
+    return place
 
 
 def explained(error: UnexpectedInput, text: str, whole: Span) -> DiceError:
     """`text` is the mended one, and `whole` spans the user's own."""
-    place = place_of(error, text)
+    place = _place_of(error, text)
     code = _code_of(text[:place]).rstrip()
     token = _TOKEN.match(text, place)
     here = whole._replace(start=place, end=token.end()) if token else whole._replace(start=len(code), end=len(code))
@@ -148,9 +161,9 @@ def _expected(error: UnexpectedInput) -> str:
     expected = error.expected if isinstance(error, UnexpectedToken) else set()
     if "INTEGER" in expected:
         return "a number, a die, a variable or a bracket should come here"
-    if "OUTPUT" in expected and "WORD" not in expected:
+    if ("OUTPUT" in expected and "WORD" not in expected) or expected == {"COLON"}:
         return "a line starts with output, or assigns a variable; other text goes between backslashes: \\ like this \\"
-    for terminal, sign in (("COLON", ":"), ("OVER", "over"), ("TO", "to"), ("LBRACE", "{")):
+    for terminal, sign in (("OVER", "over"), ("TO", "to"), ("LBRACE", "{")):
         if terminal in expected and len(expected) == 1:
             return f"'{sign}' should come here"
     return ""

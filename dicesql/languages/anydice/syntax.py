@@ -126,5 +126,6 @@ class Script(NamedTuple):
 
     body: Block
     inputs: tuple[str, ...]
+    assigned: frozenset[str]
     nesting: int  # of its brackets
     notes: tuple[str, ...]
