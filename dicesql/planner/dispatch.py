@@ -37,6 +37,7 @@ from dicesql.planner.strategy import Strategy, Task
 from dicesql.planner.tables import VALUE, Flow, Table
 from dicesql.rewrite.rewriter import Rewriter
 
+_VAST_BITS, _FEW_ROWS = 20_000, 1_000
 # The cheapest that applies is used. Of two that cost the same, the earlier is.
 STRATEGIES: tuple[type[Strategy], ...] = (
     dice.OneDie,
@@ -90,10 +91,17 @@ class Planner(Context):
         cut_off = node, self.chance, self.frame
         table = tables.get(node) or tables.get(cut_off)
         if table is None:
-            table = self.relations.single(self._plan(node), frozenset([VALUE]))
+            table = self._with_short_total(self.relations.single(self._plan(node), frozenset([VALUE])))
             provisional = table.step.lossy or (node.looping and self.frame is not None)
             tables[cut_off if provisional else node] = table
         return table
+
+    def _with_short_total(self, table: Table) -> Table:
+        """Floats have no use for a vast total, which would double in length each time a roll is built on itself."""
+        step = table.step
+        if not self.settings.approximate or step.lossy or step.total.bit_length() < _VAST_BITS or step.rows > _FEW_ROWS:
+            return table
+        return self.relations.from_rows(table, self.executor.rows(table), "rounded")
 
     def share(self, node: Node, table: Table) -> None:
         """Use this table wherever the roll turns up."""
