@@ -13,7 +13,7 @@ from dicesql.display.charts.data import CHANCE, SERIES, Bars, Chart, HeatMap, Li
 from dicesql.display.charts.points import Point
 from dicesql.display.figures import Figure
 from dicesql.page.form import Form
-from dicesql.results.grid import SOURCE, Grid
+from dicesql.results.grid import Grid, names_rolls
 
 
 def is_grid_of_numbers(grid: Grid) -> bool:
@@ -22,7 +22,7 @@ def is_grid_of_numbers(grid: Grid) -> bool:
 
 
 def _is_a_few_rolls_compared(grid: Grid) -> bool:
-    return grid.axes[-1].names == (SOURCE,) and len(grid) <= SERIES
+    return names_rolls(*grid.axes[-1].names) and len(grid) <= SERIES
 
 
 def can_accumulate(grid: Grid, figures: Sequence[Figure]) -> bool:

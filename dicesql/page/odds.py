@@ -31,7 +31,7 @@ def odds(counted: Counted, form: Form) -> View:
     figures = form.figures(current_budget().limits)
     body, notes = _body_and_notes(grid, figures, style)
     headline: Page = [body.pop()] if len(body) == 1 and isinstance(body[0], Finding) else []
-    is_one_table = not grid.axes and not figures
+    is_one_table = grid.is_one_roll and not figures
     return {
         "above": [
             *parts_of([*sweep_pages.sweep_heading(grid), *headline]),
@@ -48,7 +48,7 @@ def odds(counted: Counted, form: Form) -> View:
 def _body_and_notes(grid: Grid, figures: Sequence[Figure], style: Style) -> tuple[Page, Page]:
     if figures:
         return _without_last_notes(sweep_pages.figures_body(grid, figures, style))
-    if not grid.axes:
+    if grid.is_one_roll:
         return _without_last_notes(pages.distribution_body(grid[0], style))
     tables, summary, contests, notes = sweep_pages.sweep_sections(grid, style)
     means = sweep_pages.figures_body(grid, [Figure("mean")], style) if charts.is_grid_of_numbers(grid) else []
@@ -78,7 +78,7 @@ def _notes_on_the_form(counted: Counted, form: Form) -> list[Note]:
 
 def _tiles(grid: Grid, style: Style) -> list[Part]:
     """For one roll: the chance of each label, such as who wins, and then the statistics."""
-    tiles, sheet = _label_tiles(grid[0], style), sweep_pages.summary_sheet(grid, style)
+    tiles, sheet = _label_tiles(grid[0], style), sweep_pages.summary_sheet(Grid([], grid), style)
     tiles += zip(sheet.headers, sheet.rows[0], strict=True) if sheet else []
     return [{"kind": "tiles", "tiles": [list(map(printable, tile)) for tile in tiles]}] if tiles else []
 

@@ -31,7 +31,8 @@ def _formula(text: str) -> Part:
 def sql(counted: Counted, form: Form) -> View:
     parts = [line("Each query stands alone: paste it into DuckDB to get the table.")]
     for title, own in examples(counted.grid):
-        parts += [line(Title(title)), code(sql_of(own.program, own.settings, own.limits))]
+        if own.program.has_outcomes:
+            parts += [line(Title(title)), code(sql_of(own.program, own.settings, own.limits))]
     return {"above": [*parts, *_first_only(counted.grid)]}
 
 

@@ -215,3 +215,15 @@ def test_recursion_ends_where_no_roll_goes_on():
         output [steps d3]
     """
     assert chances(collatz) == weighted({0: 1, 1: 1, 7: 1})
+
+
+def test_floats_count_a_die_that_is_built_on_itself():
+    """Each round squares the chance of a miss, and doubles the digits of the exact total."""
+    program = """
+        function: R:n or else D:d { if R { result: 1 } result: D }
+        D: d1000000 = 1
+        loop I over {1..20} { D: [D or else D] }
+        output D
+    """
+    (found,) = outputs(program, approximate=True)
+    assert float(found.probability(0)) == pytest.approx((1 - 1e-6) ** 2**20)

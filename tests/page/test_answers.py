@@ -250,3 +250,10 @@ def test_every_entry_of_the_catalogue_is_offered_and_opens(ask, client):
 @pytest.mark.parametrize("fields", [{"view": "x"}, {"figure": "x"}, {"lang": "x"}, {"download": "x"}])
 def test_an_unknown_choice_is_named(ask, fields):
     assert "'x'" in ask("d6", **fields)["error"]["message"]
+
+
+def test_the_outputs_of_an_anydice_program(ask):
+    program = 'output d2 named "coin" output 2d2 named "two" output {}'
+    assert ["result", "coin", "two", "output 3"] in [table[0] for table in ask(program).tables]
+    assert all("answer" in ask(program, view=view) for view in ("formula", "sql"))
+    assert ask("output d2").parts("tiles") == ask("d2").parts("tiles")
