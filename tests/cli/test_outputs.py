@@ -27,6 +27,7 @@ def program(tmp_path):
         ("output 3d6", "anydice"),
         ("output d6", "anydice"),
         ("function: f { result: 1 } if 1 { output [f] }", "anydice"),
+        ("\\ two\nlines \\\noutput d6", "anydice"),
         ("d6 [output]", "notation"),
         ("output := d6; output + 1", "troll"),
         ("\\ the output is a sum\nsum 3d6", "troll"),

@@ -34,6 +34,7 @@ def weighted(ways):
         ("#{1..2:2, 7}", 5), ("3@{1..2:2, 7}", 1), ("#{3. .1}", 0), ("d0", 0), ("[count {5,6,6} in {6,5,1}]", 3),
         ("[highest 1 of {2,5}]", 7), ("[maximum of 3d{1,5} - d4]", 14), ("1@[reverse [sort {2,9,4}]]", 2),
         ("[{1,2} contains 2]", 1), ("[absolute -3]", 3), ("[highest 0 of 4d6]", 0), ("5 - d{}", 5), ("d{} - 5", -5),
+        ("2@(15 + d{})", 5),
     ],
 )  # fmt: skip
 def test_certain_values(expression, value):
@@ -126,6 +127,8 @@ def test_only_the_outputs_that_a_depth_limit_cut_say_so():
     pages = list(map(str, outputs(program)))
     assert ['"maximum function depth" of 10' in page for page in pages] == [True, False, False, False]
     assert ['"explode depth" of 2' in page for page in pages] == [False, False, True, False]
+    inside, after = map(str, outputs("if [maximum of [explode d6]] { output 1 } output 1"))
+    assert "explode depth" in inside and "explode depth" not in after
 
 
 @pytest.mark.parametrize(

@@ -89,8 +89,8 @@ def combined(sign, x, y):
             return EMPTY
         if sign != "|":
             other = x if is_empty(y) else y if sign == "+" else negated(y)
-            return other if isinstance(other, Die) else Die(1, totals(other))
-        x, y = (Die(1, {0: Fraction(1)}) if is_empty(own) else own for own in (x, y))
+            return other if isinstance(other, Die) else number(other)
+        x, y = (0 if is_empty(own) else own for own in (x, y))
     if isinstance(x, Die) or isinstance(y, Die):
         pairs = product(totals(x).items(), totals(y).items())
         return Die(1, mixture((arithmetic(sign, a, b), p * q) for (a, p), (b, q) in pairs))

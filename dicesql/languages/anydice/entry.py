@@ -15,14 +15,15 @@ from dicesql.languages.reading import Input, Parameter, check_nesting, fraction_
 if TYPE_CHECKING:
     from dicesql.languages.anydice.interpreter import Interpreter, Output
 
-_OUTPUT = re.compile(r"(?<![a-z_@.\[])output(?![a-z_]|\s*:?=)|\bO(?:utput|UTPUT)\b(?!\s*:?=)")
+_OUTPUT = re.compile(r"(?<![a-z_@.])(?:output(?![a-z_])|O(?:utput|UTPUT)\b)(?!\.|\s*=)")
+_FREE_TEXT = re.compile(r'\\[^\\\n]*\\?|"[^"]*"|\[[^\[\]]*\]')  # comments, as Troll has them too, texts and labels
 _CUT = ", up to AnyDice's depth limit"
-_COMMENT_OR_TEXT = re.compile(r'\\[^\\]*\\|"[^"]*"')
 
 
 def recognises(text: str) -> bool:
     """Only Troll has `:=`."""
-    return _OUTPUT.search(text) is not None and ":=" not in _COMMENT_OR_TEXT.sub("", text)
+    code = _FREE_TEXT.sub(" ", text)
+    return _OUTPUT.search(code) is not None and ":=" not in code
 
 
 def parameters(text: str, origin: str) -> list[Parameter]:

@@ -57,13 +57,30 @@ class Interpreter:
         if name in self._cuts and self._top.peek(name) is frame.peek(name):
             self._cuts[name].repeat()
 
+    def _cuts_since(self, first: int) -> Cuts:
+        """With the earlier ones, which are in the tests and loops around this statement."""
+        self._scope.cuts += self._scope.cuts[:first]
+        return Cuts(self._scope, first, self._scope.path)
+
+    @contextmanager
+    def _inside(self, frame: Frame) -> Iterator[None]:
+        """One statement. Its errors get a place, and at the top level its cuts end with it."""
+        first_cut = len(self._scope.cuts)
+        try:
+            yield
+        except DiceError as error:
+            error.span = error.span or self._scope.span
+            raise
+        if frame is self._top:
+            del self._scope.cuts[first_cut:]
+
     def _block(self, frame: Frame, block: s.Block, exits: Exits) -> bool:
         return in_turn([partial(self._statement, frame, statement) for statement in block], exits)
 
     def _statement(self, frame: Frame, statement: s.Statement, exits: Exits) -> bool:
         self._scope.span = statement.span
         self._scope.spend(STEP)
-        with _placed(self._scope):
+        with self._inside(frame):
             match statement:
                 case s.Conditional():
                     then, otherwise = (
@@ -89,7 +106,7 @@ class Interpreter:
         first_cut = len(self._scope.cuts)
         frame.assign(statement.name, self._evaluator.value(frame, statement.value))
         if frame is self._top:
-            self._cuts[statement.name] = Cuts(self._scope, first_cut, self._scope.path)
+            self._cuts[statement.name] = self._cuts_since(first_cut)
 
     def _test(self, frame: Frame, expression: s.Expression) -> Number:
         value = decided(self._evaluator.value(frame, expression))
@@ -128,7 +145,7 @@ class Interpreter:
         first_cut = len(scope.cuts)
         value = self._evaluator.value(self._top, statement.value)
         die = dice.one_die(scope, value) if isinstance(value, Seq) else as_die(scope, value)
-        notes = Cuts(scope, first_cut, scope.path).notes()
+        notes = self._cuts_since(first_cut).notes()
         name = self._name(statement.name) if statement.name else f"output {len(self.outputs) + 1}"
         self.outputs.append(Output(name, None if die.empty or die.lost else node_of(die.total), notes, statement))
 
@@ -161,15 +178,6 @@ class Interpreter:
         else:
             scope.function_depth = value
         self._functions.forget_answers()
-
-
-@contextmanager
-def _placed(scope: Scope) -> Iterator[None]:
-    try:
-        yield
-    except DiceError as error:
-        error.span = error.span or scope.span
-        raise
 
 
 def _folded(scope: Scope, value: Node | Die) -> Value:

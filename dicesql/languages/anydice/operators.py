@@ -10,7 +10,7 @@ from dicesql.core.node import Node
 from dicesql.core.operators import COMPARISONS, MIRRORED, Op
 from dicesql.languages.anydice import arithmetic as a
 from dicesql.languages.anydice import dice, expansion, sequences
-from dicesql.languages.anydice.conversions import as_die, as_number, decided, known, loosely_as_die, pool_of
+from dicesql.languages.anydice.conversions import as_number, decided, known, loosely_as_die, pool_of
 from dicesql.languages.anydice.scope import Scope
 from dicesql.languages.anydice.syntax import Kind, Parameter
 from dicesql.languages.anydice.values import EMPTY_DIE, Die, Number, Pool, Seq, Value
@@ -83,25 +83,30 @@ def _compared(scope: Scope, op: Op, left: Number | Seq, right: Number | Seq) -> 
     return a.compare(scope, op, left, right)
 
 
-def _on_dice(scope: Scope, sign: str, left: Die, right: Die) -> Die:
-    if sign in ("+", "-") and (left.empty == 1 or right.empty == 1):
-        return as_die(scope, left if right.empty == 1 else right if sign == "+" else _negated(scope, right))
+def _on_dice(scope: Scope, sign: str, left: Die, right: Die) -> Value:
     skips = sign in _SKIP_THE_EMPTY_DIE
     empty = (a.both if skips else a.either)(scope, left.empty, right.empty)
     if empty == 1:
         return EMPTY_DIE
-    is_number = a.both(scope, left.is_number, right.is_number)
+    plain = [a.either(scope, own.is_number, own.empty) if skips else own.is_number for own in (left, right)]
+    is_number = a.both(scope, a.both(scope, *plain), a.fails(scope, empty))
+    number: Number = 0
+    if is_number != 0:
+        number = _OPERATIONS[sign](scope, *[a.choose(scope, own.empty, 0, own.number) for own in (left, right)])
+    if is_number == 1:
+        return number
     total = _OPERATIONS[sign](scope, left.total, right.total)
-    # A pool stays one where the empty die is added to it.
-    doubts = [other.empty for own, other in ((left, right), (right, left)) if own.pool and sign in ("+", "-")]
-    return Die(
-        total if skips else a.choose(scope, empty, 0, total),
-        next((test for test in doubts if isinstance(test, Node)), None),
-        empty,
-        a.either(scope, left.lost, right.lost),
-        is_number,
-        _OPERATIONS[sign](scope, left.number, right.number) if is_number != 0 else 0,
-    )
+    pool = _pool_left(left, _negated(scope, right) if sign == "-" else right) if sign in ("+", "-") else None
+    lost = a.either(scope, left.lost, right.lost)
+    return Die(total if skips else a.choose(scope, empty, 0, total), pool, empty, lost, is_number, number)
+
+
+def _pool_left(left: Die, right: Die) -> Pool | Node | None:
+    """A sum is one die, unless the empty die was added to a pool."""
+    for own, other in ((left, right), (right, left)):
+        if own.pool and other.empty != 0:
+            return other.empty if isinstance(other.empty, Node) else own.pool
+    return None
 
 
 def _at(scope: Scope, places: Value, items: Value) -> Value:
