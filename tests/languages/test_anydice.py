@@ -230,3 +230,17 @@ def test_floats_count_a_die_that_is_built_on_itself():
     """
     (found,) = outputs(program, approximate=True)
     assert float(found.probability(0)) == pytest.approx((1 - 1e-6) ** 2**20)
+
+
+def test_drawing_from_a_sequence_without_putting_back():
+    program = """
+        function: DECK:s without CARD:n {
+          REST: {}  FOUND: 0
+          loop C over DECK { if C = CARD & !FOUND { FOUND: 1 } else { REST: {REST, C} } }
+          result: REST
+        }
+        function: CARD:n and another from DECK:s { result: CARD = d[DECK without CARD] }
+        DECK: {1..6:4}
+        output [dDECK and another from DECK]
+    """
+    assert chances(program) == weighted({0: 20, 1: 3})

@@ -82,6 +82,6 @@ BUILTINS: Mapping[Signature, Builtin] = dict(
         _entry("explode die:d", _explode),
         _entry("maximum of die:d", dice.maximum),
         _entry("reverse roll:s", lambda scope, seq: sequences.backwards(seq)),
-        _entry("sort roll:s", sequences.in_order),
+        _entry("sort roll:s", sequences.sort),
     ]
 )

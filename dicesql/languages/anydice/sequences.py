@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 from dicesql.core.building import apply
+from dicesql.core.names import in_order
 from dicesql.core.node import Node
 from dicesql.core.operators import COMPARISONS, FILTERS, MIRRORED, Op
-from dicesql.core.tree import EMPTY, Const, If
+from dicesql.core.tree import EMPTY, Const, If, Var
 from dicesql.core.values import check_length, collection
 from dicesql.languages.anydice import arithmetic as a
 from dicesql.languages.anydice import ranks
@@ -154,7 +155,9 @@ def _at(scope: Scope, seq: Seq, place: Number) -> Number:
         return a.look_up(scope, place, [0, *[item.value for item in items], 0], first=0)
     doubts = [item.present for item in items if isinstance(item.present, Node)]
     if len(doubts) > _MOST_DOUBTS:
-        raise Unknown(doubts[len(doubts) // 2])
+        middle = doubts[len(doubts) // 2]
+        numbers = [Var(name) for name in in_order(middle.free) if scope.range_of(Var(name)).integer]
+        raise Unknown(numbers[0] if numbers else middle)  # one number may settle them all
     so_far: Number = 0
     arms = []
     for present, value in items:
@@ -193,7 +196,7 @@ def backwards(seq: Seq) -> Seq:
     return Seq(tuple(p._replace(descending=not p.descending) if isinstance(p, Sorted) else p for p in seq.parts[::-1]))
 
 
-def in_order(scope: Scope, seq: Seq) -> Seq:
+def sort(scope: Scope, seq: Seq) -> Seq:
     if seq.known is not None:
         scope.spend(STEP + ELEMENT * len(seq.known))
         return Seq(tuple(sorted(seq.known, reverse=scope.highest_first)))
