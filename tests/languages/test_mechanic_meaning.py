@@ -37,7 +37,7 @@ def assert_agrees(table, sql):
 
 def has_opaque(source):
     with Session() as session:
-        program = sources.find(source, None, Limits()).read({}, Limits(), session, Question())
+        (program,) = sources.find(source, None, Limits()).read({}, Limits(), session, Question())
     return any(isinstance(node, Opaque) for node in walk(program.tree))
 
 

@@ -82,7 +82,7 @@ def test_threads():
         {"tolerance": "x"},
         {"depth": 0},
         {"method": "fast"},
-        {"lang": "anydice"},
+        {"lang": "klingon"},
         {"params": {"n": None}},
         {"only": "x"},
     ],
