@@ -13,16 +13,18 @@ from dicesql.core.errors import DiceError, LimitError
 from dicesql.core.intervals import Env, Range
 from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node
-from dicesql.core.program import Program, Question
+from dicesql.core.program import Program
 from dicesql.core.shapes import Shape
 from dicesql.engine.session import Session
 from dicesql.formulas.fits import NoFormula
 from dicesql.languages.notation.pasted import holds_a_call
+from dicesql.languages.reading import one_output
 from dicesql.languages.sources import Source
 from dicesql.results.distribution import Distribution
 from dicesql.rewrite.rewriter import Rewriter
 from dicesql.solve.operands import program_of
 from dicesql.solve.request import Params, Request
+from dicesql.solve.service import Service
 
 _ANY_WHOLE_NUMBER = Range(Shape.INT, few=1, most=1)
 _SHAPE_CHANGES = "its rule has a different form for different values"
@@ -52,8 +54,8 @@ def read_open(
     def read(numbers: Mapping[str, int]) -> Program:
         session.check_time()
         unknowns = {name: Program(name, "", t.Var(variable), name) for name, variable in variables.items()}
-        question = Question(request.given, request.only)
-        return source.read({**given, **unknowns, **numbers}, request.limits, session, question, env)
+        params = {**given, **unknowns, **numbers}
+        return one_output(source.read(params, request.limits, Service(session), request.question, env))
 
     plain = {name: values[-1] for name, values in grid.items()}
     for name in grid:
@@ -70,7 +72,7 @@ def read_open(
     columns = {tuple(own[name] for own in settings): t.Var(variables[name]) for name in plain}
     tree = _generalised([roll.tree for roll in rolls], columns)
     simplify = Rewriter(rolls[0].functions, tick=session.check_time).simplify
-    faithful = all(_is_only_copied(name, source, request.given) for name in plain)
+    faithful = all(rolls[0].output is None and _is_only_copied(name, source, request.given) for name in plain)
     positive = [name for name, values in grid.items() if min(values) >= 1]
     narrower = {**env, **{variables[name]: _ANY_WHOLE_NUMBER._replace(lo=1) for name in positive}}
     return OpenRoll(simplify(tree, env), variables, faithful, positive, simplify(tree, narrower))

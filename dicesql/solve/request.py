@@ -64,6 +64,10 @@ class Request:
     wanted: Wanted = Wanted.TABLE
     only_as_typed: str = ""
 
+    @property
+    def question(self) -> Question:
+        return Question(self.given, self.only, only_as_typed=self.only_as_typed if self.only else "")
+
     def find(self, source: SourceName) -> sources.Source:
         if isinstance(source, sources.Source):
             return source
@@ -84,8 +88,7 @@ class Request:
         values = {
             name: program_of(own) if isinstance(own, Distribution) else own for name, own in (params or {}).items()
         }
-        typed = self.only_as_typed if self.only else ""
-        return self._read(session, source, values, Question(self.given, self.only, only_as_typed=typed))
+        return self._read(session, source, values, self.question)
 
     @with_room_to_recurse
     def _read(self, session: Session, source: sources.Source, params: Params, question: Question) -> list[Program]:

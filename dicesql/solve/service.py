@@ -20,7 +20,7 @@ Answer = TypeVar("Answer")
 
 
 class Service:
-    def __init__(self, session: Session, approximate: bool) -> None:
+    def __init__(self, session: Session, approximate: bool = False) -> None:
         self._session, self._settings = session, Settings(approximate=approximate)
 
     def type_of(self, query: str) -> str:

@@ -124,3 +124,10 @@ def test_a_report_has_a_formula_for_each_output(program, tmp_path):
     page, *_ = dicesql.report(program('output 2d10 named "two" output d20 named "one"'), out=tmp_path)
     text = page.read_text("utf-8")
     assert "### two" in text and "### one" in text and text.count("```math") == 2
+
+
+def test_a_formula_for_a_parameter_claims_only_the_values_that_were_read():
+    found = dicesql.fit("output 1 output Nd6", over={"N": "1..8"}, mean=True, only="2")
+    assert "7N/2" in str(found)
+    trap = dicesql.fit("P: 1 if P@N = 9 { output 0 } else { output Nd6 }", over={"N": "1..8"}, mean=True)
+    assert "not proved" in str(trap)
