@@ -143,10 +143,7 @@ def _argument(name: str, value: object, library: Library) -> Argument:
 def _read_callee(service: SqlService, name: str | Path, args: Arguments, library: Library, wanted: Wanted) -> Program:
     service.check_time()
     source = find(name, None, library.limits)
-    if source.language in (
-        TROLL,
-        ANYDICE,
-    ):  # which would take a text for their own, though the call is written in notation
+    if source.language in (TROLL, ANYDICE):  # the call is in notation, but they would take a text for their own
         args = {key: own if isinstance(own, int) else roll_of_parameter(key, own, library) for key, own in args.items()}
     programs = source.read_in(library, args, service, Question(), wanted)
     if programs[1:]:

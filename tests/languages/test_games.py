@@ -246,6 +246,8 @@ def test_a_number_that_skips_the_end_shows_where(file):
         ("[1, 2, 3]", 4, "h", "4 cards are drawn from 'd', which holds 3"),
         ("[1, 2, 3]", '"d4"', "h", "on some rolls more cards are drawn"),
         ("[1, 2, 3]", '"d4"', "1", "on some rolls more cards are drawn"),
+        ("[1, 2, 3]", 1.5, "h", "number of cards must be a whole number"),
+        ("[{ a = 1, copies = 2.5 }]", 1, "h.a", "number of copies must be a whole number"),
         ("[]", 1, "h", "needs some cards"),
         ("[1, { a = 1 }]", 1, "h", "all be tables"),
         ('{ suit = ["hearts"] }', 1, "h.suit", "must be a number"),

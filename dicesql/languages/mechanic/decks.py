@@ -36,7 +36,7 @@ class Deck:
 
     def _once(self, count: Node) -> Node:
         known = self._builder.ranges.of(count, self._builder.env)
-        if known.integer and known.fixed and not count.random and not count.free:
+        if known.fixed and isinstance(known.lo, int) and not count.random and not count.free:
             return Const(known.lo)
         return self._builder.bind(f"{self._name}_cards", count, Shape.INT)
 
