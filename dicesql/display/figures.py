@@ -68,7 +68,7 @@ class MeanReading(NamedTuple):
 class ChanceReading(NamedTuple):
     figure: Figure
     chance: Chance
-    target: Outcome  # the one asked for, or the one found for a chance
+    target: Outcome | None  # the one asked for, or the one found for a chance; None if there are no outcomes
 
     @property
     def exact(self) -> bool:
@@ -86,13 +86,16 @@ class ChanceReading(NamedTuple):
         text = self.chance.text(style, alone)
         if self.figure.kind != "chance" or style.format == "csv":
             return text
+        if self.target is None:
+            return Own("no target")
         if isinstance(self.target, str):
             return f"{self.target} or better: {text}"
         return Own(f"{as_text(self.target)} or more: {text}")
 
     def as_json(self) -> dict[str, Any]:
         (kind, asked), (low, high, _) = self.figure, self.chance
-        found: dict[str, Any] = {"kind": kind, "target": as_json(self.target if kind == "chance" else asked)}
+        target = self.target if kind == "chance" else asked
+        found: dict[str, Any] = {"kind": kind, "target": None if target is None else as_json(target)}
         found |= {"value": numbers.exact_text(low) if self.exact else None, "value_float": float(low)}
         if high != low:
             found["bounds"] = [numbers.exact_text(low), numbers.exact_text(high)]
@@ -159,6 +162,8 @@ def read_mean(distribution: Odds) -> MeanReading:
 
 def _read_chance(distribution: Odds, figure: Figure) -> ChanceReading:
     kind, target = figure
+    if kind == "chance" and not distribution.program.has_outcomes:
+        return ChanceReading(figure, Chance(Fraction(0), Fraction(0)), None)
     if kind == "chance":
         target = _nearest_target(distribution, target)
     elif kind == "exactly" and (distribution.numeric or distribution.results[1:]):

@@ -141,6 +141,8 @@ def versus_page(sweep: Grid, style: Style) -> Page:
     titles, rows, unresolved = sweep.titles, [], Fraction(0)
     for index in metered(range(len(sweep)), pairs * _LINE_BYTES // len(sweep)):
         for rival in (rival for rival in sweep.rivals(index) if rival > index):
+            if not (sweep[index].program.has_outcomes and sweep[rival].program.has_outcomes):
+                continue
             found = contest(sweep[index], sweep[rival])
             unresolved = max(unresolved, Fraction(found.unresolved, found.total))
             rows.append([titles[index], titles[rival], *_contest_cells(found, sweep[index].approximate, style)])
@@ -231,7 +233,7 @@ def _figures_csv(sweep: Grid, figures: Sequence[Figure], found: list[list[Readin
         headers += [str(figure), f"chance of {figure}"] if figure.kind == "chance" else [str(figure)]
         for line, reading in zip(lines, column, strict=True):
             if figure.kind == "chance" and isinstance(reading, ChanceReading):
-                line.append(cell(reading.target))
+                line.append("" if reading.target is None else cell(reading.target))
             line.append(reading.text(style))
     return _labelled(sweep, headers, lines)
 

@@ -131,3 +131,17 @@ def test_a_formula_for_a_parameter_claims_only_the_values_that_were_read():
     assert "7N/2" in str(found)
     trap = dicesql.fit("P: 1 if P@N = 9 { output 0 } else { output Nd6 }", over={"N": "1..8"}, mean=True)
     assert "not proved" in str(trap)
+
+
+def test_an_empty_output_has_no_target_for_a_chance(cli, tmp_path):
+    asked = "run", 'output d4 named "some" output {} named "none"', "--chance", "50%"
+    assert [entry["figures"][0]["target"] for entry in cli(*asked, "--format", "json").json] == [3, None]
+    assert cli(*asked, "--format", "csv").out.splitlines()[1:] == ["some,3,0.5", "none,,0"]
+    done = cli(*asked, "--chart", tmp_path / "targets.svg")
+    assert done.status == 0 and "3 or more: 50" in done.out and "no target" in done.out
+
+
+def test_an_empty_output_is_in_no_contest(cli):
+    done = cli("compare", 'output d2 named "coin" output 2 named "two" output {} named "none"')
+    contests = done.out.partition("loses")[2].partition("'none' is the empty die")[0]
+    assert "coin" in contests and "none" not in contests

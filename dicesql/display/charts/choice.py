@@ -180,8 +180,9 @@ def _figures_chart(sweep: Grid, figures: Sequence[Figure]) -> Chart:
     targets = kind == "chance" and all(own.numeric for own in sweep)
 
     def value(reading: Reading) -> float | None:
-        shown = float(reading.target) if targets and isinstance(reading, ChanceReading) else reading.value
-        return reading_point(reading, shown)
+        if targets and isinstance(reading, ChanceReading):
+            return None if reading.target is None else reading_point(reading, float(reading.target))
+        return reading_point(reading, reading.value)
 
     rows, percent = [list(map(value, line)) for line in found], kind != "mean" and not targets
     if figures[1:]:
