@@ -40,6 +40,12 @@ def _labelled(sweep: Grid, headers: Sequence[str], lines: Sequence[Sequence[str]
     return Sheet([*_names(sweep), *headers], rows)
 
 
+def _has_several_outputs(family: Sequence[Odds]) -> bool:
+    """Two outputs may share a name."""
+    names, settings = {own.program.output for own in family}, {tuple(own.program.params.items()) for own in family}
+    return len(names) > 1 or (names != {None} and len(family) > len(settings))
+
+
 def sweep_heading(sweep: Grid) -> list[str]:
     """Each source with its rule. A rule that changes along the sweep is given for the first setting."""
     lines: list[str] = []
@@ -48,7 +54,7 @@ def sweep_heading(sweep: Grid) -> list[str]:
     for source in sources:
         family = [own for own in sweep if own.source == source]
         title, *rule = pages.heading(family[0], _names(sweep))
-        if len({own.program.output for own in family}) > 1:  # the tables name them
+        if _has_several_outputs(family):  # the tables name them
             rule = []
         elif len({own.program.words for own in family}) > 1:
             rule = [f"with {setting}: {words}" for words in rule]

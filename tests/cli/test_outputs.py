@@ -145,3 +145,9 @@ def test_an_empty_output_is_in_no_contest(cli):
     done = cli("compare", 'output d2 named "coin" output 2 named "two" output {} named "none"')
     contests = done.out.partition("loses")[2].partition("'none' is the empty die")[0]
     assert "coin" in contests and "none" not in contests
+
+
+@pytest.mark.parametrize("setting", ["N=1", "N=1..2"])
+def test_outputs_that_share_a_name_are_not_headed_by_the_first_rule(cli, program, setting):
+    done = cli("run", program('output Nd4 named "a" output Nd6 named "a"'), "-p", setting, "--mean")
+    assert "2.500" in done.out and "3.500" in done.out and "Nd4" not in done.out
