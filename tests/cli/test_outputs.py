@@ -151,3 +151,12 @@ def test_an_empty_output_is_in_no_contest(cli):
 def test_outputs_that_share_a_name_are_not_headed_by_the_first_rule(cli, program, setting):
     done = cli("run", program('output Nd4 named "a" output Nd6 named "a"'), "-p", setting, "--mean")
     assert "2.500" in done.out and "3.500" in done.out and "Nd4" not in done.out
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["\\ two\nlines \\ output d6", '\\ range:\n12" \\\noutput d6 named "shot"', "\\ was\nX := d6 \\\noutput d6"],
+)
+def test_a_long_comment_does_not_hide_the_language(text):
+    found = dicesql.run(text)
+    assert (found.language, found.mean) == ("anydice", Fraction(7, 2))

@@ -23,7 +23,20 @@ _CUT = ", up to AnyDice's depth limit"
 def recognises(text: str) -> bool:
     """Only Troll has `:=`."""
     code = _FREE_TEXT.sub(" ", text)
-    return _OUTPUT.search(code) is not None and ":=" not in code
+    return (_OUTPUT.search(code) is not None and ":=" not in code) or _is_hidden_by_comments(text)
+
+
+def _is_hidden_by_comments(text: str) -> bool:
+    """A comment of several lines, which Troll does not have, is taken for code above."""
+    if "\\" not in text or _OUTPUT.search(text) is None:
+        return False
+    from dicesql.languages.anydice.parser import parse
+
+    try:
+        parse(text, "")
+    except DiceError:
+        return False
+    return True
 
 
 def parameters(text: str, origin: str) -> list[Parameter]:
