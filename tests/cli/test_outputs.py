@@ -160,3 +160,10 @@ def test_outputs_that_share_a_name_are_not_headed_by_the_first_rule(cli, program
 def test_a_long_comment_does_not_hide_the_language(text):
     found = dicesql.run(text)
     assert (found.language, found.mean) == ("anydice", Fraction(7, 2))
+
+
+def test_a_parameter_may_share_its_name_with_a_local_variable():
+    text = "function: twice N:n { M: 2 * N result: M }output [twice N + 1] + M"
+    assert [own.mean for own in dicesql.sweep(text, {"N": "1..2", "M": 100})] == [104, 106]
+    with pytest.raises(dicesql.DiceError, match="gives N a value itself"):
+        dicesql.run("function: twice N:n { result: 2 * N }N: 1 output N", {"N": 2})

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Lark, Token, Tree, UnexpectedInput
 from lark.visitors import Transformer_NonRecursive
@@ -38,8 +39,9 @@ def parse(text: str, origin: str) -> s.Script:
     _check_places(body, in_function=False)
     if not any(isinstance(statement, s.Output) for statement in _statements(body)):
         raise DiceError("this program has no output", hint="add a line such as: output 3d6")
-    inputs = tuple(name for name in builder.read if name not in builder.assigned)
-    return s.Script(body, inputs, frozenset(builder.assigned), slips.nesting_of(text), notes)
+    assigned = builder.variables_of_its_own()
+    inputs = tuple(name for name in dict.fromkeys(use.name for use in builder.reads) if name not in assigned)
+    return s.Script(body, inputs, assigned, slips.nesting_of(text), notes)
 
 
 def parse_expression(text: str, origin: str) -> s.Expression:
@@ -85,14 +87,29 @@ def _check_places(block: s.Block, in_function: bool) -> None:
             _check_places(inner, in_function or isinstance(statement, s.Definition))
 
 
+class _Use(NamedTuple):
+    name: str
+    place: int
+
+
 class _Builder(Transformer_NonRecursive[Token, Any]):
     """Builds the syntax for each rule of the grammar, and notes the variables that it meets."""
 
     def __init__(self, text: str, origin: str) -> None:
         super().__init__(visit_tokens=False)
         self._text, self._origin = text, origin
-        self.read: dict[str, None] = {}
-        self.assigned: set[str] = set()
+        self.reads: list[_Use] = []
+        self._writes: list[_Use] = []
+        self._functions: list[Span] = []
+
+    def variables_of_its_own(self) -> frozenset[str]:
+        """What a function assigns is local, so it does not count for a name that the top level only reads."""
+        given = self._outside_functions(self.reads) - self._outside_functions(self._writes)
+        return frozenset(use.name for use in self._writes) - given
+
+    def _outside_functions(self, uses: list[_Use]) -> set[str]:
+        edges = [edge for span in self._functions for edge in (span.start, span.end)]
+        return {use.name for use in uses if bisect_right(edges, use.place) % 2 == 0}
 
     def __default__(self, data: str, children: list[Any], meta: Any) -> Any:
         span = Span(self._text, getattr(meta, "start_pos", 0), getattr(meta, "end_pos", 0), self._origin)
@@ -104,7 +121,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
             case "integer", [digits]:
                 return s.Integer(whole_number(digits, span), span)
             case "variable", [name]:
-                self.read[name] = None
+                self.reads.append(_Use(name, span.start))
                 return s.Variable(name, span)
             case "prefix", [sign, operand]:
                 return s.Prefix(sign, operand, span)
@@ -127,7 +144,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
 
     def _statement(self, rule: str, parts: list[Any], span: Span) -> Any:
         if rule in ("assignment", "loop", "parameter"):
-            self.assigned.add(parts[0])
+            self._writes.append(_Use(parts[0], span.start))
         match rule, parts:
             case "roll", [value]:
                 return (s.Output(value, None, span),)
@@ -138,13 +155,14 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
             case "loop", [name, items, body]:
                 return s.Loop(name, items, body, span)
             case "output", [value, name]:
-                self.read |= dict.fromkeys(PLACEHOLDER.findall(name.value) if name else ())
+                self.reads += [_Use(own, span.start) for own in PLACEHOLDER.findall(name.value if name else "")]
                 return s.Output(value, name, span)
             case "setting", [name, value]:
                 return s.Setting(name, value, span)
             case "parameter", [name, kind]:
                 return s.Parameter(name, _kind(kind or s.Kind.ANY.value, span))
             case "definition", [*heading, body]:
+                self._functions.append(span)
                 return s.Definition(*_signature_and_slots(heading), body, span)
             case "result", [value]:
                 return s.Result(value, span)
