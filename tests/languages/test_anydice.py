@@ -244,3 +244,8 @@ def test_drawing_from_a_sequence_without_putting_back():
         output [dDECK and another from DECK]
     """
     assert chances(program) == weighted({0: 20, 1: 3})
+
+
+def test_a_variable_is_not_carried_from_one_roll_to_the_next():
+    with pytest.raises(DiceError, match="only some rolls assign it"):
+        outputs("function: f N:n { if N = 1 { X: 5 } result: X } output [f d2]")

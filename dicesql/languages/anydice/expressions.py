@@ -85,7 +85,9 @@ class Evaluator:
 def _unknown_variable(frame: Frame, name: str, span: Span) -> DiceError:
     following, preceding = span.text[span.end : span.end + 1], span.text[span.start - 1 : span.start]
     hint = nearest(name, [own for outer in frame.outward() for own in outer.variables], 0.75)
-    if name == "F" and preceding == "d":
+    if frame.caller and any(name in outer.assigned for outer in frame.outward()):
+        hint = "only some rolls assign it, and here none sees what another assigned; set it at the top of the function"
+    elif name == "F" and preceding == "d":
         hint = "a Fate die is d{-1..1}"
     elif name == "D" and following.isdigit():
         hint = "write a die with a small d"
