@@ -249,3 +249,8 @@ def test_drawing_from_a_sequence_without_putting_back():
 def test_a_variable_is_not_carried_from_one_roll_to_the_next():
     with pytest.raises(DiceError, match="only some rolls assign it"):
         outputs("function: f N:n { if N = 1 { X: 5 } result: X } output [f d2]")
+
+
+def test_a_loop_over_a_huge_pool_is_refused_before_it_is_written_out():
+    with pytest.raises(DiceError, match="longer than"):
+        outputs("function: f S:s { T: 0 loop X over S { T: T + X } result: T } output [f 123456789106d6]")

@@ -88,7 +88,9 @@ def elements(scope: Scope, seq: Seq) -> list[Maybe]:
 def _elements_of(scope: Scope, part: Part) -> list[Maybe]:
     if not isinstance(part, Sorted):
         return [part if isinstance(part, Maybe) else Maybe(1, part)]
-    places = range(1, int(scope.bounds(part.length)[1]) + 1)
+    most = int(scope.bounds(part.length)[1])
+    check_length(most)
+    places = range(1, most + 1)
     return [Maybe(a.compare(scope, Op.LE, place, part.length), _in_sorted(scope, part, place)) for place in places]
 
 
