@@ -254,3 +254,9 @@ def test_a_variable_is_not_carried_from_one_roll_to_the_next():
 def test_a_loop_over_a_huge_pool_is_refused_before_it_is_written_out():
     with pytest.raises(DiceError, match="longer than"):
         outputs("function: f S:s { T: 0 loop X over S { T: T + X } result: T } output [f 123456789106d6]")
+
+
+def test_endless_recursion_that_reads_a_global_meets_its_limit_in_good_time():
+    program = 'set "maximum function depth" to 99999 X: 1 function: f { result: X + [f] } output [f]'
+    with pytest.raises(LimitError, match="calls go more than"):
+        outputs(program, limits=Limits(seconds=15))

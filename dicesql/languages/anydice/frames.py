@@ -41,14 +41,20 @@ class Frame:
             frame = frame.caller
 
     def peek(self, name: str) -> Value | Undecided | None:
-        return next((frame.variables[name] for frame in self.outward() if name in frame.variables), None)
+        """Its callers cannot change while a frame lasts, so what it has borrowed saves looking further out."""
+        for frame in self.outward():
+            if name in frame.variables:
+                return frame.variables[name]
+            if name in frame.borrowed:
+                return frame.borrowed[name]
+        return None
 
     def read(self, name: str) -> Value | Undecided | None:
         if name in self.variables:
             return self.variables[name]
         value = self.peek(name)
         for frame in self.outward():
-            if name in frame.variables:
+            if name in frame.variables or name in frame.borrowed:
                 break
             frame.borrowed[name] = value
         return value
