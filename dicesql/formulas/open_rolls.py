@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import product
+from itertools import accumulate, product
 from typing import Any, NamedTuple
 
 from dicesql.core import tree as t
-from dicesql.core.errors import DiceError, LimitError
+from dicesql.core.errors import DiceError, LimitError, Span
 from dicesql.core.intervals import Env, Range
 from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node
@@ -17,7 +17,7 @@ from dicesql.core.program import Program
 from dicesql.core.shapes import Shape
 from dicesql.engine.session import Session
 from dicesql.formulas.fits import NoFormula
-from dicesql.languages.notation.pasted import holds_a_call
+from dicesql.languages.notation.pasted import Kind, holds_a_call, name_key, pieces, prompt_of
 from dicesql.languages.reading import one_output
 from dicesql.languages.sources import Source
 from dicesql.results.distribution import Distribution
@@ -28,6 +28,7 @@ from dicesql.solve.service import Service
 
 _ANY_WHOLE_NUMBER = Range(Shape.INT, few=1, most=1)
 _SHAPE_CHANGES = "its rule has a different form for different values"
+_COMPUTED = re.compile(r"(?:(?<!roun)d|[<>=])\s*[a-z?]*(?=[(\[]|(?<=\?)\{)", re.IGNORECASE)  # a die's size, or a target
 
 
 class OpenRoll(NamedTuple):
@@ -73,6 +74,7 @@ def read_open(
     tree = _generalised([roll.tree for roll in rolls], columns)
     simplify = Rewriter(rolls[0].functions, tick=session.check_time).simplify
     faithful = all(rolls[0].output is None and _is_only_copied(name, source, request.given) for name in plain)
+    faithful &= not any(_is_a_label(name, text) for name in grid for text in _notation_in(source))
     positive = [name for name, values in grid.items() if min(values) >= 1]
     narrower = {**env, **{variables[name]: _ANY_WHOLE_NUMBER._replace(lo=1) for name in positive}}
     return OpenRoll(simplify(tree, env), variables, faithful, positive, simplify(tree, narrower))
@@ -93,18 +95,39 @@ def _generalised(alike: Sequence[Node], columns: Mapping[tuple[Any, ...], Node])
     return first.with_children([_generalised(own, columns) for own in children])
 
 
+def _notation_in(source: Source) -> list[str]:
+    mechanic = source.mechanic
+    return [roll["notation"] for roll in mechanic.rolls.values() if "notation" in roll] if mechanic else [source.text]
+
+
+def _is_a_label(name: str, notation: str) -> bool:
+    """Whether some number stands for another value, as 40 does in the menu `?{sides|6|40,2}`."""
+    if "?{" not in notation:  # it may be Troll
+        return False
+    prompts = [prompt_of(span) for kind, span in pieces(Span(notation, 0, len(notation))) if kind is Kind.PROMPT]
+    choices = [choice for own in prompts if name_key(own.name) == name_key(name) for choice in own.choices]
+    return any(re.fullmatch(r"-?\d+", label) and label != value.quoted.strip() for label, value in choices)
+
+
+def _computed_parts(notation: str) -> Iterator[str]:
+    """The sizes and targets in brackets. Where one rolls nothing, the reader leaves only its value in the tree."""
+    for opening in _COMPUTED.finditer(notation):
+        rest = notation[opening.end() :]
+        depths = accumulate((own in "([{") - (own in ")]}") for own in rest)
+        yield rest[: next((place for place, depth in enumerate(depths) if not depth), None)]
+
+
 def _is_only_copied(name: str, source: Source, given: str | None) -> bool:
     """Whether a parameter only ever follows a letter or a comparison in notation, which puts it in the tree as it is.
 
     Anywhere else a reader may work with its value, and leave no trace of a test such as `keep = 40`.
     """
-    notation, others = [source.text], [given]
+    notation, others = _notation_in(source), [given]
     if mechanic := source.mechanic:
-        notation = [roll["notation"] for roll in mechanic.rolls.values() if "notation" in roll]
         others += [text for roll in mechanic.rolls.values() for key, text in roll.items() if key != "notation"]
         others += [*mechanic.lets.values(), *mechanic.results.values(), mechanic.given, str(mechanic.game)]
-    word = re.escape(name) + r"\b"
+    word = re.escape(name) + r"(?!\w)"
     copied = re.compile(rf"(?<=[a-z!<>=])@\{{?{word}", re.IGNORECASE)
-    others += [copied.sub("", text) for text in notation]
-    mentioned = any(re.search(rf"\b{word}", text or "", re.IGNORECASE) for text in others)
+    others += [part for text in notation for part in (copied.sub("", text), *_computed_parts(text))]
+    mentioned = any(re.search(rf"(?<!\w){word}", text or "", re.IGNORECASE) for text in others)
     return not mentioned and not any(map(holds_a_call, notation))

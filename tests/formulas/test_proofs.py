@@ -97,3 +97,26 @@ def test_a_parameter_that_sql_also_reads_may_hide_a_rule(tmp_path):
     fit = dicesql.fit(file, over={"dice": "3..4", "keep": "1..2"}, mean=True)
     assert (fit.status, fit.proved) == ("tested", False)
     assert "not proved" in str(fit)
+
+
+@pytest.mark.parametrize(
+    ("roll", "far", "mean"),
+    [
+        ("d(1+(3<@k)) + d6min@k", 6, 1.5 + 6),  # a d2, and no longer a d1
+        ("d({1,1,1}kh@k) + 0*d2", 5, 2),  # still a d3
+        ("d6min@k + (2d6cs>=(4+(3<@k)))", 6, 6 + 2 / 3),  # two dice at 5 or more
+        ("d6 + ?{k|0|40,100}", 40, 103.5),
+        ("d?{k|6|13,2}", 13, 1.5),
+    ],
+)
+def test_a_value_that_the_reader_works_with_is_not_proved(roll, far, mean):
+    assert float(dicesql.run(roll, {"k": far}).mean) == pytest.approx(mean)
+    for quantity in ({}, {"mean": True}):
+        found = dicesql.fit(roll, over={"k": "1..3"}, **quantity).as_json()
+        assert not found["proved"]
+        assert "alternative" not in found
+
+
+@pytest.mark.parametrize("roll", ["3d(@s+1)kh@k", "round(3d@{s}kh@k)", "3d?{s|4,4|6,6}kh@k"])
+def test_brackets_and_menus_that_hide_nothing_are_proved(roll):
+    assert dicesql.fit(roll, over={"k": "1..2", "s": "3..4"}, mean=True).proved
