@@ -183,3 +183,12 @@ def test_advice_works(cli, command, hint, followed):
     done = cli("fit", *shlex.split(command))
     assert (done.status, hint in done.out) == (1, True), done.out
     assert cli("fit", *shlex.split(followed)).status == 0
+
+
+@pytest.mark.parametrize(("roll", "miss"), [("@{k}d4>=3", Fraction(1, 2)), ("@{k}d9>=7", Fraction(2, 3))])
+def test_a_power_over_the_power_of_its_square(roll, miss):
+    """2^k / 4^k is not 1. The mean of max(successes, 1) is that of the successes, plus the chance of none."""
+    mean = function_of(dicesql.fit(f"max(({roll}), 1)", over={"k": "2..4"}, mean=True))
+    assert mean(k=20) == 20 * (1 - miss) + miss**20
+    none = function_of(dicesql.fit(f"min(({roll}), 1)", over={"k": "2..4"}, at_least=True))
+    assert none(n=1, k=20) == 1 - miss**20

@@ -144,8 +144,8 @@ def _with_powers_joined(product: Term) -> list[Term]:
             exponents[base], scale = exponents[base] - 1, sympy.sign(scale)
     for base, other in permutations(numbers, 2):
         if base % other == 0 and exponents[base] == -exponents[other] != 0:
-            exponents[base // other] += exponents[base]
-            exponents[base] = exponents[other] = ZERO
+            exponent, exponents[base], exponents[other] = exponents[base], ZERO, ZERO
+            exponents[base // other] += exponent  # which may be `other` itself
     repeats = [own for own, times in exponents.items() if own.func in (Holds, IsZero) and times.is_positive]
     return [scale, *[base if base in repeats else base**exponent for base, exponent in exponents.items()]]
 
