@@ -35,5 +35,7 @@ def roll_command(
     with watched(limits) as session:
         read = request.read(session, request.find(source), shared.one_setting(params, limits))
         lines = [throw_text(outcome, read.results, story) for outcome, story in throws(session, read, n, seed, show)]
+    for note in read.notes:
+        click.echo(printable(f"note: {note}"), err=True)
     if lines:
         print(printable("\n".join(lines)))

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 LANGUAGES = tuple(language.name for language in TABLE if language.is_expression)  # what --lang may be
 _PLAIN_WORDS = re.compile(r"[A-Za-z][A-Za-z_ -]{2,}[0-9]*")
 _STARTS_WITH_DICE = re.compile(r"[0-9]*d[0-9]+[ +-]")
+_ANYDICE_CALL = re.compile(r"(?:^|[-+*/(<>=])\s*\[[a-z]")
 _FILE_NAME = re.compile(r"[^\s@]+\.[A-Za-z]{2,5}")
 
 
@@ -163,6 +164,8 @@ def _reconsidered(error: DiceError, source: Input) -> DiceError:
     if _FILE_NAME.fullmatch(text):
         *endings, last = BY_ENDING
         return DiceError(f"'{shorten(text)}' is not a roll", hint=f"a file must end in {', '.join(endings)} or {last}")
+    if _ANYDICE_CALL.search(text) and _is_sound(ANYDICE, source):  # notation took the call for a label
+        error.hint = "if this is AnyDice, put output before it"
     if not error.hint:
         others = (language for language in TABLE if language.is_expression and language not in (NOTATION, ANYDICE))
         fitting = next((language for language in others if _is_sound(language, source)), None)

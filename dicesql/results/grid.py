@@ -69,7 +69,7 @@ class Grid(Sequence[Odds]):
     def titles(self) -> list[str]:
         """A short name for each distribution."""
         titles = [", ".join(str(v) if names_rolls(k) else f"{k}={v}" for k, v in own.items()) for own in self.labels]
-        return [title or own.source for title, own in zip(titles, self, strict=True)]
+        return [title if self.axes else own.source for title, own in zip(titles, self, strict=True)]
 
     @property
     def is_one_roll(self) -> bool:

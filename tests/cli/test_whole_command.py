@@ -155,3 +155,13 @@ def test_redirected_output_is_utf_8_whatever_the_locale(tmp_path):
     code_page = os.environ | {"PYTHONIOENCODING": "cp1252"}
     out = subprocess.run([*COMMAND, "sql", file], capture_output=True, env=code_page, check=True).stdout.decode()
     assert "命中" in out and "失敗" in out
+
+
+def test_roll_gives_the_notes_on_how_a_source_was_read(cli):
+    done = cli("roll", "output [explode d2]", "--seed", 1)
+    assert int(done.out) in (1, 3, 5, 6) and "explode depth" in done.err
+
+
+def test_a_bare_call_of_anydice_is_told_what_it_lacks(cli):
+    assert "put output before it" in cli("run", "[highest 1 of 2d6] + 1").err
+    assert cli("run", "output [highest 1 of 2d6] + 1", "--exactly", 7).out.rstrip().endswith("(11/36)")
