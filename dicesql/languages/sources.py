@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dicesql import catalogue
 from dicesql.core import tree as t
-from dicesql.core.errors import DiceError, LimitError, nearest, shorten, unknown
+from dicesql.core.errors import DiceError, LimitError, Span, nearest, shorten, unknown
 from dicesql.core.intervals import Env
 from dicesql.core.limits import Limits
 from dicesql.core.program import Program, Question
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 LANGUAGES = tuple(language.name for language in TABLE if language.is_expression)  # what --lang may be
 _PLAIN_WORDS = re.compile(r"[A-Za-z][A-Za-z_ -]{2,}[0-9]*")
 _STARTS_WITH_DICE = re.compile(r"[0-9]*d[0-9]+[ +-]")
-_ANYDICE_CALL = re.compile(r"(?:^|[-+*/(<>=])\s*\[[a-z]")
+_ANYDICE_CALL = re.compile(r"(?:^|[-+*/(<>=])\s*(\[[a-z][^\[\]]*\]?)")
 _FILE_NAME = re.compile(r"[^\s@]+\.[A-Za-z]{2,5}")
 
 
@@ -114,6 +114,9 @@ class Source:
         return programs
 
     def _guess(self, source: Input) -> list[Program]:
+        if self.language is NOTATION and (call := _ANYDICE_CALL.search(self.text)) and _is_sound(ANYDICE, source):
+            place, hint = Span(self.text, *call.span(1), self.origin), "if this is AnyDice, put output before it"
+            raise DiceError("this is a call in AnyDice, but notation would skip it as a label", place, hint)
         try:
             return NOTATION.read(source)
         except DiceError as error:
@@ -164,8 +167,6 @@ def _reconsidered(error: DiceError, source: Input) -> DiceError:
     if _FILE_NAME.fullmatch(text):
         *endings, last = BY_ENDING
         return DiceError(f"'{shorten(text)}' is not a roll", hint=f"a file must end in {', '.join(endings)} or {last}")
-    if _ANYDICE_CALL.search(text) and _is_sound(ANYDICE, source):  # notation took the call for a label
-        error.hint = "if this is AnyDice, put output before it"
     if not error.hint:
         others = (language for language in TABLE if language.is_expression and language not in (NOTATION, ANYDICE))
         fitting = next((language for language in others if _is_sound(language, source)), None)
