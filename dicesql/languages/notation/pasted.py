@@ -58,7 +58,13 @@ class Prompt(NamedTuple):
     choices: list[Choice]
 
 
-def pieces(within: Span) -> Iterator[tuple[Kind, Span]]:
+@lru_cache(maxsize=16)
+def pieces(within: Span) -> tuple[tuple[Kind, Span], ...]:
+    """Every setting of a sweep has the same text."""
+    return tuple(_pieces(within))
+
+
+def _pieces(within: Span) -> Iterator[tuple[Kind, Span]]:
     text, position, end, origin = within
     inline, may_be_command, wants_operand = 0, True, True
     while position < end:
