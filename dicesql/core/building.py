@@ -21,8 +21,10 @@ def field_of(value: Node, index: int) -> Apply:
     return Apply(Op.FIELD, (value, Const(index)))
 
 
-def checked(node: Node, least: int, message: str, span: Span | None) -> Apply:
+def checked(node: Node, least: int, message: str, span: Span | None) -> Node:
     """`node`, which must be a whole number of at least `least`."""
+    if isinstance(node, Const) and isinstance(node.value, int) and node.value >= least:
+        return node
     return Apply(Op.AT_LEAST, (node, Const(least), Const(message)), span=span)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from fractions import Fraction
 from functools import partial, reduce
 from typing import Any, NamedTuple, TypeAlias
@@ -12,7 +12,7 @@ from dicesql.core.folds import ADD, LAST_TEXT, STACK, UNION, Fold, identity, rec
 from dicesql.core.names import Name
 from dicesql.core.operators import COMPARISONS, SELECTIONS, STACKS, WINDOWS, Op
 from dicesql.core.shapes import Shape
-from dicesql.core.values import Record, Value, elements
+from dicesql.core.values import Record, Value, elements, fields_of
 
 INF = math.inf
 _VAST = 2**200  # beyond this a bound is only loosened, so that it always mixes with infinity
@@ -104,6 +104,14 @@ def of_value(value: Value) -> Range:
     items = elements(value)
     kind = _INT if isinstance(value, int | tuple) else _FRAC
     return Range(kind, items[0], items[-1], len(items), len(items)) if items else NO_ELEMENTS
+
+
+def of_values(values: Collection[Any]) -> Range:
+    """The smallest range that holds them all."""
+    if set(map(type, values)) == {int}:
+        return Range(_INT, min(values), max(values), 1, 1)
+    fields = fields_of(values)
+    return record_range(map(of_values, fields)) if fields else hull(map(of_value, values))
 
 
 def hull(ranges: Iterable[Range]) -> Range:

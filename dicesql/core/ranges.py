@@ -19,6 +19,7 @@ from dicesql.core.intervals import (
     hull,
     number,
     of_value,
+    of_values,
     operated,
     record_range,
     widened,
@@ -92,7 +93,7 @@ class Ranges:
             case t.Fail():
                 return NOTHING
             case t.Faces(faces):
-                return hull(of_value(value) for value, _ in faces)
+                return of_values([value for value, _ in faces])
             case t.If(test, then, otherwise):
                 verdict = self.of(test, env)
                 reached = [(then, not verdict.lo == verdict.hi == 0), (otherwise, verdict.lo <= 0 <= verdict.hi)]

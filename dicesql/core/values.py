@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -26,6 +26,12 @@ LONGEST = 1_000_000  # elements of one collection, or characters of one text
 
 def elements(value: Any) -> tuple[Any, ...]:
     return value if isinstance(value, tuple) else (value,)
+
+
+def fields_of(values: Collection[Any]) -> list[tuple[Value, ...]]:
+    """A column for each field, if these are all records of one size; else no columns."""
+    alike = set(map(type, values)) == {Record} and len({len(value.items) for value in values}) == 1
+    return list(zip(*[value.items for value in values], strict=True)) if alike else []
 
 
 def collection(items: Iterable[Any]) -> Value:

@@ -42,7 +42,8 @@ _CALL = re.compile(rf"\b({'|'.join(_LENGTHS)})\s*\(", re.IGNORECASE)
 
 
 def may_build_long_values(tree: t.Node) -> bool:
-    return any(_CALL.search(piece) for node in t.walk(tree) if isinstance(node, t.Opaque) for piece in node.pieces)
+    nodes = t.walk(tree) if tree.fallible else ()  # as any tree with an Opaque is
+    return any(_CALL.search(piece) for node in nodes if isinstance(node, t.Opaque) for piece in node.pieces)
 
 
 def too_long() -> LimitError:

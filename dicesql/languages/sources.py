@@ -47,9 +47,11 @@ class Source:
 
     @property
     def mechanic(self) -> Mechanic | None:
+        if self.language is not MECHANIC:
+            return None
         from dicesql.languages.mechanic.file import read_mechanic
 
-        return read_mechanic(self.text, self.origin) if self.language is MECHANIC else None
+        return read_mechanic(self.text, self.origin)
 
     def parameters(self) -> list[Parameter]:
         try:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from dicesql.core.intervals import Range, hull, number, of_value
+from dicesql.core.intervals import Range, of_values
 from dicesql.core.shapes import Shape
-from dicesql.core.values import elements
+from dicesql.core.values import elements, fields_of
 from dicesql.engine.columns import Shapes, literals, shape_holding
 
 
@@ -22,16 +22,20 @@ class Cells(NamedTuple):
 
 def cells_of(values: Sequence[Any], shape: Shapes | None, whole: str) -> Cells:
     """`whole` is the SQL type of whole numbers."""
-    kinds = set(map(type, values))
-    if kinds == {int} and shape in (None, Shape.INT):
-        known = number(min(values), max(values))
-        if _fits_64_bits(known):
-            return Cells(Shape.INT, known, [list(values)], True)
-    known, shape = hull(map(of_value, set(values))), shape or shape_holding(values)
+    known = of_values(values)
+    if shape in (None, Shape.INT) and _is_plain_number(known):
+        return Cells(Shape.INT, known, [list(values)], True)
+    if shape is None and known.parts and all(map(_is_plain_number, known.parts)):
+        return Cells((Shape.INT,) * len(known.parts), known, list(map(list, fields_of(values))), True)
+    shape = shape or shape_holding(values)
     if shape is Shape.LIST and _fits_64_bits(known):
         return Cells(shape, known, [[list(elements(value)) for value in values]], True)
     rows = [literals(value, shape, whole) for value in values]
     return Cells(shape, known, [list(column) for column in zip(*rows, strict=True)], False)
+
+
+def _is_plain_number(known: Range) -> bool:
+    return known.integer and _fits_64_bits(known)
 
 
 def _fits_64_bits(known: Range) -> bool:
