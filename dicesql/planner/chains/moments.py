@@ -57,7 +57,7 @@ def chain_moments(task: Task) -> tuple[Fraction, Fraction] | None:
         (),
         Caption("entries", "Nothing is added yet."),
     )
-    depths = depths_of(routes, cycles, entries, least=False)
+    depths = depths_of(routes, cycles, entries)
     rounds = max(depths.values())
     # From any state the mean number of moves is at most rounds * visits, and the mean square twice the square of that.
     bound = 2 * math.ceil(rounds * routes.visits * (largest + 1)) ** 2

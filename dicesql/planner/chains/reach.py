@@ -236,9 +236,7 @@ class Reach:
         explored = len(self.states.explored)
         params = {
             "start": first_states(relations, self.entries).step,
-            "routes": routes.table(relations).step,
-            "shares": routes.shares.step,
-            "moves": routes.moves.step,
+            "hops": routes.hops(relations).step,
             "added": self._added_by(routes.moves.fields["value"]),
             "explored": explored,
             "chance": chance,

@@ -24,7 +24,8 @@ from dicesql.planner.chains.elimination import Block, Solution, solved
 from dicesql.planner.chains.moves import END, Moves
 from dicesql.planner.chains.states import nothing_yet
 from dicesql.planner.context import Context
-from dicesql.planner.relations import Relations
+from dicesql.planner.relations import Relations, Size
+from dicesql.planner.scope import Fields
 from dicesql.planner.tables import Table, over
 
 _SMALL_BLOCK = 8  # states, up to which each is taken for an entry and an exit, to spare asking which are
@@ -56,6 +57,13 @@ class Routes:
         )
         caption = Caption("routes", "From each state to those from which it may leave its block.")
         return relations.constants(columns, None, caption)
+
+    def hops(self, relations: Relations) -> Table:
+        """The ways through a block and out of it, in one move."""
+        fields: Fields = {name: self.moves.fields[name] for name in ("source", "target", "value")}
+        size = Size(1, self.moves.step.rows * len(self.rows) // len(self.blocks), peak=self.whole)
+        params = {"routes": self.table(relations), "shares": self.shares, "moves": self.moves}
+        return relations.table("chains/hops", Caption("hops", "Through a block, and out of it."), fields, size, params)
 
 
 def routes_of(context: Context, cycles: Cycles, merge: Merge, entries: int, frontier: int = 0) -> Routes | None:

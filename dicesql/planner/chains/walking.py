@@ -39,17 +39,11 @@ class Start(NamedTuple):
     entries: int
 
 
-def depths_of(routes: Routes, cycles: Cycles, entries: int, least: bool) -> dict[int, int]:
-    """A round for each block and for the END, later than that of any block that leads to it.
-
-    The `least` rounds are the longest ways to each. It is quicker, and seldom worse, to take a whole turn as one block.
-    """
+def depths_of(routes: Routes, cycles: Cycles, entries: int) -> dict[int, int]:
+    """The round of each block and of the END: the longest way to it."""
     relations, turns = cycles.context.relations, cycles.turns()
-    turn_of = {block: turns[block] for block in routes.blocks}
-    own_turns = [turn_of[block] for block in routes.blocks]
-    groups = routes.blocks if least else own_turns
-    columns: dict[Name, Sequence[int]] = {"state": range(END, len(turns)), "block": [END, *groups]}
-    columns["turn"] = [max(turns) + 1, *own_turns]
+    columns: dict[Name, Sequence[int]] = {"state": range(END, len(turns)), "block": [END, *routes.blocks]}
+    columns["turn"] = [max(turns) + 1, *[turns[block] for block in routes.blocks]]
     params = {
         "moves": cycles.moves.table,
         "turns": relations.constants(columns, None, Caption("turns", "An order of the blocks.")),
@@ -57,14 +51,9 @@ def depths_of(routes: Routes, cycles: Cycles, entries: int, least: bool) -> dict
     }
     fields = whole_numbers({"block": number(END, len(turns)), "depth": number(0, len(turns))})
     caption = Caption("levels", "The longest way to each block.")
-    table = relations.table("chains/levels", caption, fields, Size(1, len(turn_of) + 1), params)
+    table = relations.table("chains/levels", caption, fields, Size(1, len(turns) + 1), params)
     rows: list[Any] = cycles.context.executor.distinct(table)
-    found = dict(rows)
-    return {
-        block: found[group]
-        for block, group in zip([END, *routes.blocks], [END, *groups], strict=True)
-        if group in found
-    }
+    return dict(rows)
 
 
 def first_states(relations: Relations, entries: int) -> Table:
@@ -130,7 +119,7 @@ class Walk:
         )
 
     def _walked(self, first: Table) -> Table:
-        self._fields, self._ways_through = first.fields, self.routes.table(self.relations)
+        self._fields = first.fields
         self._held = {name: field for name, field in first.fields.items() if name not in (_ROUND, _STATE)}
         # With a schedule each move is made once. Without one, about an eighth of the states are in play in each round.
         moved = self.routes.moves.step.rows // (self.rounds if self.depths else 8)
@@ -139,10 +128,12 @@ class Walk:
         self.context.work_limit.require(work, self.span)
         if self.depths:
             return self._on_schedule(first, self.depths)
-        return self._iterated(first, lambda walk: self._moved(self._passed(walk), self.routes.moves))
+        hops = self.routes.hops(self.relations)
+        return self._iterated(first, lambda walk: self._moved(walk, hops))
 
     def _on_schedule(self, first: Table, depths: Mapping[int, int]) -> Table:
         relations, schedule = self.relations, self._schedule(depths)
+        routes = self.routes.table(relations)
         fields = whole_numbers({"state": schedule.fields["source"].range, "due": number(0, self.rounds)})
         caption = Caption("last_due", "How long each state must wait.")
         size = Size(1, len(self.routes.blocks))
@@ -150,11 +141,11 @@ class Walk:
 
         def advance(walk: Table) -> Table:
             arrived = self._moved(walk, schedule)
-            params = {"walk": walk, "arrived": arrived, "passed": self._passed(arrived), "last_due": last_due}
+            params = {"walk": walk, "arrived": arrived, "passed": self._passed(arrived, routes), "last_due": last_due}
             caption = Caption("next_round", "One round further.")
             return self._step("chains/wait", caption, Size(1, self._rows), params | {"whole": self.routes.whole})
 
-        return self._iterated(self._passed(first, first.step.peak * self.routes.shares.step.peak), advance)
+        return self._iterated(self._passed(first, routes, first.step.peak * self.routes.shares.step.peak), advance)
 
     def _schedule(self, depths: Mapping[int, int]) -> Table:
         moves, blocks = self.moves.table, self.routes.blocks
@@ -169,8 +160,8 @@ class Walk:
         size = Size(1, moves.step.rows)
         return self.relations.table("chains/schedule", caption, fields, size, params)
 
-    def _passed(self, walk: Table, peak: int = 0) -> Table:
-        params = {"walk": walk, "routes": self._ways_through, "shares": self.routes.shares, "rounds": self.rounds}
+    def _passed(self, walk: Table, routes: Table, peak: int = 0) -> Table:
+        params = {"walk": walk, "routes": routes, "shares": self.routes.shares, "rounds": self.rounds}
         caption = Caption("passed", "Pass through a block of states.")
         return self._step("chains/pass_through", caption, Size(1, self._rows, peak=peak), params)
 
@@ -179,7 +170,8 @@ class Walk:
         scope = self.relations.scope(e=Table(leaving.step, self._held), m=value)
         so_far = combine(fold, [Var(_SO_FAR), Var("value")]) if fold else Var("value")
         values = scope.project({_SO_FAR: so_far}, self._held, self._held).values
-        params = {"leaving": leaving, "moves": moves, "values": values, "scheduled": "due" in moves.fields}
+        params = {"leaving": leaving, "moves": moves, "values": values, "rounds": self.rounds}
+        params["scheduled"] = "due" in moves.fields
         return self._step("chains/step", Caption("moved", "Make a move.", self.span), self._size, params)
 
     def _step(self, template: str, caption: Caption, size: Size, params: Mapping[str, Any]) -> Table:

@@ -44,7 +44,7 @@ class MarkovChain(Strategy):
         reach, routes = self.reach, self.reach.routes(Merge.NONE)
         assert routes is not None
         if not reach.states.frontier and not any(map(reach.cycles.on_a_cycle, reach.cycles.links)):
-            rounds = max(depths_of(routes, reach.cycles, reach.entries, least=True).values())
+            rounds = max(depths_of(routes, reach.cycles, reach.entries).values())
             if rounds <= depth:
                 return self._walk(routes, rounds).ended(self.task.name)
         return self._walk(routes, depth).ended(self.task.name, lossy=True)
@@ -55,8 +55,7 @@ class MarkovChain(Strategy):
         if reach.states.frontier or reach.cycles.adding:
             return None
         if routes := reach.routes(Merge.COMPONENTS):
-            # Without cycles the total is a count of rolls that the user sees, so it must have no rounds to spare.
-            depths = depths_of(routes, reach.cycles, reach.entries, least=not routes.solves_cycles)
+            depths = depths_of(routes, reach.cycles, reach.entries)
         elif reach.moves.fold is None and (routes := reach.routes(Merge.ALL)):
             depths = {END: 1}
         else:
