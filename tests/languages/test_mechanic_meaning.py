@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from fractions import Fraction
 from pathlib import Path
 from random import Random
 
@@ -155,6 +156,100 @@ def test_lists_are_lowered_onto_the_tree(table, sql):
     assert not has_opaque(table.file)
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "len(list_zip(p, q)) + 10 * len(array_zip(q, p, true))",
+        "len(list_zip(q)) + 10 * len(list_zip(q, false))",
+        "len([t FOR t IN list_zip(list_reverse_sort(p), list_reverse_sort(q)) IF t[1] > t[2]])",
+        "list_sum(list_transform(list_zip(q, p), lambda t: CASE WHEN t[1] > t[2] THEN 1 ELSE 0 END))",
+        "list_sum([t[1] - t[2] FOR t IN list_zip(p, q)])",
+        "list_sum([coalesce(t[2], 7) * t[1] FOR t IN list_zip(p, q, a > 0)])",
+        "len(list_zip(p, q, nullif(a, 1) > 0))",
+        "len(list_filter(list_zip(p, q), lambda t: NOT t[1] < t[2]))",
+        "len([t FOR t IN list_zip(q, [NULL, a, nullif(b, 2)]) IF t[1] IS NOT DISTINCT FROM t[2]])",
+        "len([t FOR t IN list_zip(q, [nullif(b, 2)]) IF t IS NULL])",
+        "list_sum([coalesce(t[1], 9) FOR t IN list_zip(p[:nullif(a, 1)], q)])",
+        "len(list_zip(p[:nullif(a, 1)], q, true)) + 10 * len(list_zip(p[:nullif(a, 1)]))",
+        "list_max([t[1] * t[2] - t[3] FOR t IN list_zip(p, range(b, 0, -1), q || [a])])",
+        "list_sum([t[1] FOR t IN list_zip(p, [x > 3 FOR x IN q]) IF t[2]])",
+        "list_sum([struct_extract(t, 1) * array_extract(t, 2) FOR t IN list_zip(p, q)])",
+        "list_sum([t[1] * i FOR t, i IN list_filter(list_zip(p, q), lambda t: t[1] > 1)])",
+        "[t[1] + t[2] FOR t IN list_reverse(list_zip(p, q))][b]",
+        "list_sum([t[2] FOR t IN list_zip(q, p)[a:-2]])",
+        "list_sum([len([u FOR u IN list_zip(q, p) IF u[1] > t[1] + u[2] - 1]) FOR t IN list_zip(p, q)])",
+        "list_sum([list_sum([t[1] * t[2] FOR t IN list_zip(range(t[1]), q)]) FOR t IN list_zip(p, q)])",
+        "list_sum([list_sum([u[1] FOR u IN [t FOR x IN q]]) FOR t IN list_zip(p, q)])",
+    ],
+)
+def test_zips_are_lowered_onto_the_tree(table, sql):
+    result = f"coalesce(({sql})::INTEGER, -99)"
+    assert table.in_mechanic(result) == table.in_duckdb(result)
+    assert not has_opaque(table.file)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "[t FOR t IN list_zip(p, q) IF t[1] < t[2]]",
+        "[t[1] - t[2] FOR t IN list_zip(p, q)]",
+        "[(t[2], t[1]) FOR t IN list_zip(p, q)]",
+        "[t[1] || '-' || t[2] FOR t IN list_zip(p, q)]",
+        "list_sum([gcd(t[1], t[2]) FOR t IN list_zip(p, q)])",
+        "list_sum([~t[1] FOR t IN list_zip([b::UTINYINT], q)])",
+        "list_sum([coalesce(t[2], 5) FOR t IN list_zip(p, [])])",
+        "len([t FOR t IN list_zip(p, [b::UHUGEINT, a]) IF t[2] > 1])",
+        "len([t FOR t IN list_zip(p, q) IF t = (1, 3)])",
+        "list_sum([t[1] + len(t::VARCHAR) FOR t IN list_zip(p, q)])",
+        "list_sum([len([x FOR x IN p IF t > (x, 3)]) FOR t IN list_zip(p, q)])",
+        "list_sum([if(a > 0, t, (7, 8))[2] FOR t IN list_zip(p, q)])",
+        "list_sum([t[1][2] FOR t IN list_zip(list_zip(p, q), p)])",
+        "list_sum([t[1] FOR t IN list_zip(p, q) || list_zip(q, p)])",
+        "list_zip(p, q)[b][2]",
+        "list_last(list_zip(p, q))",
+        "list_unique(list_zip(p, q)) + 10 * list_count(list_zip(q, q))",
+        "len(list_distinct(list_zip(p, q)))",
+        "list_sort(list_zip(list_reverse(p), q))",
+        "list_contains(list_zip(p, q), (1, 3))",
+        "list_reduce(list_zip(p, q), lambda t, u: (t[1] + u[1], u[2]))",
+        "len(list_zip(p, q, NULL))",
+        "len([t FOR t IN list_zip(p, ['x']) IF t[2] = 'x'])",
+    ],
+)
+def test_other_uses_of_a_zip_agree(table, sql):
+    assert_agrees(table, sql)
+
+
+@pytest.mark.parametrize("field", ["t[0]", "t[3]", "t[-1]", "t[b]", "t[true]", "list_extract(t, 1)", "t AND true"])
+def test_a_field_that_duckdb_refuses_is_refused(table, field):
+    sql = f"len([{field} FOR t IN list_zip(p, q)])"
+    with pytest.raises(duckdb.Error):
+        table.in_duckdb(sql)
+    with pytest.raises(dicesql.DiceError):
+        table.in_mechanic(sql)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(12, 12), (14, 10), (10, 14)])
+@pytest.mark.parametrize(
+    ("zipped", "indexed"),
+    [
+        ("len([p FOR p IN pairs IF p[1] > p[2]])", "a[-i] > b[-i]"),
+        ("list_sum(list_transform(pairs, lambda p: CASE WHEN p[1] > p[2] THEN 1 ELSE 0 END))", "a[-i] > b[-i]"),
+        ("len(list_filter(pairs, lambda p: p[1] > coalesce(p[2], 0)))", "a[-i] > coalesce(b[-i], 0)"),
+    ],
+)
+def test_large_pools_are_zipped_as_they_are_indexed(tmp_path, ours, theirs, zipped, indexed):
+    def odds(sql):
+        file = tmp_path / "pairs.toml"
+        rolls = f'[rolls]\na = {{ troll = "{ours}d6" }}\nb = {{ troll = "{theirs}d6" }}\n'
+        pairs = '[let]\npairs = "list_zip(list_reverse_sort(a), list_reverse_sort(b))"\n'
+        file.write_text(f'{rolls}{pairs}[results]\nresult = "{sql}"', encoding="utf-8")
+        found = dicesql.run(file)
+        return {outcome: Fraction(ways, found.total) for outcome, ways in found.ways.items()}
+
+    assert odds(zipped) == odds(f"len([i FOR i IN range(1, 15) IF {indexed}])")
+
+
 @pytest.mark.parametrize("name", ["risk_round", "step_dice", "blades", "success_pool"])
 def test_catalogue_pools_are_on_the_tree(name):
     assert not has_opaque(name)
@@ -178,6 +273,7 @@ def test_every_slice_and_index(tmp_path, items):
         "p = [2]",
         "array_to_string(p, '')",
         "list_zip(p, q)",
+        "list_sum([t[1] * t[2] FOR t IN list_zip(q, p)])",
         "list_sum(p || q)",
         "if(a > 0, p, [1, 2])",
     ],

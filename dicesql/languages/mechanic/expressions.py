@@ -18,8 +18,8 @@ from dicesql.core.tree import ZERO
 from dicesql.languages.mechanic import runs
 from dicesql.languages.mechanic.arithmetic import POWERS, ROUNDING, on_numbers
 from dicesql.languages.mechanic.casts import cast
-from dicesql.languages.mechanic.lambdas import Function, Parameter, element_of, holding
-from dicesql.languages.mechanic.lists import list_function, on_lists, with_lambda
+from dicesql.languages.mechanic.lambdas import Function, Parameter, element_of, element_with_fields, holding
+from dicesql.languages.mechanic.lists import list_function, on_lists, on_tuples, with_lambda
 from dicesql.languages.mechanic.logic import on_choices, on_truth_values
 from dicesql.languages.mechanic.opaque import SqlWriter, as_list, is_floating, kind_of, whole_from_float, wrapped
 from dicesql.languages.mechanic.parsing import Expression, parsed
@@ -127,7 +127,7 @@ class _Lowering:
         in_tree = None
         if not call.keywords:
             with suppress(NotInTree):
-                for family in (on_numbers, on_truth_values, on_choices, on_lists):
+                for family in (on_numbers, on_truth_values, on_choices, on_tuples, on_lists):
                     in_tree = in_tree or family(call.name, args, self._span)
         if in_tree and in_tree.runs is None:
             return in_tree
@@ -143,7 +143,7 @@ class _Lowering:
         if list_function(call.name) == "reduce":
             total = holding(args[1], first) if args[1:] else replace(element_of(items, first), nullable=True)
             return self._reduced(call, args, syntax, [total, element_of(items, second), *positions], scope)
-        function = self._function(syntax, [element_of(items, first), Parameter(second), *positions], scope)
+        function = self._function(syntax, [element_with_fields(items, first), Parameter(second), *positions], scope)
         in_tree = None
         if len(args) == 1 and not call.keywords:
             with suppress(NotInTree):

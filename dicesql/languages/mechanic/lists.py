@@ -25,6 +25,7 @@ from dicesql.languages.mechanic.typed import (
     Typed,
     as_whole,
     both,
+    choice,
     either,
     folded,
     negated,
@@ -80,6 +81,8 @@ def on_lists(name: str, args: Sequence[Typed], span: Span) -> Typed | None:
             return _listed((*_runs(_never_null(items)), runs.single(value)))
         case ("prepend", [value, items]) | ("push_front", [items, value]):
             return _listed((runs.single(value), *_runs(_never_null(items))))
+        case "zip", [_, *_]:
+            return _zipped(args)
         case "<@", [part, whole]:
             return _searched("has_all", whole, part)
         case "contains" | "has_any" | "has_all" | "intersect" as search, [items, sought]:
@@ -93,12 +96,22 @@ def on_lists(name: str, args: Sequence[Typed], span: Span) -> Typed | None:
     return None
 
 
+def on_tuples(name: str, args: Sequence[Typed], span: Span) -> Typed | None:
+    """A field at a constant position, or None. DuckDB refuses a position that the tuple does not have."""
+    match name, args:
+        case "[]" | "array_extract" | "struct_extract", [Typed(fields=fields), Typed(Const(int(at)), Shape.INT, null)]:
+            return fields[at - 1] if null == ZERO and 1 <= at <= len(fields) else None
+    return None
+
+
 def with_lambda(name: str, items: Typed, function: Function, span: Span) -> Typed:
     """`list_filter` or `list_transform` on the tree."""
     known = _runs(items)
-    if list_function(name) not in ("filter", "transform") or function.body.kind not in NUMBERS:
+    if list_function(name) not in ("filter", "transform") or len(function.parameters) > 2:
         raise NotInTree
-    if len(function.parameters) > 2:
+    if function.body.kind not in NUMBERS and not function.body.fields:
+        raise NotInTree
+    if runs.holds_tuples(known) and not function.reads_only_fields:
         raise NotInTree
     if len(function.parameters) == 2:
         known = (runs.by_position(known),)
@@ -115,10 +128,12 @@ def _listed(known: Runs, *operands: Typed) -> Typed:
 
     Unless it is a sorted collection, it is RAW and only has its runs: the caller adds the SQL that lists it in order.
     """
-    parts = [part for run in known for part in (run.source, run.element.node, run.element.null)]
+    values = [value for run in known for value in run.element.fields or [run.element]]
+    parts = [*[run.source for run in known], *[part for value in values for part in (value.node, value.null)]]
     if len(known) > _MOST_RUNS or written_size(*parts) > _MOST_NODES:
         raise NotInTree
-    runs.kind_of_elements(known)
+    if not runs.holds_tuples(known):
+        runs.kind_of_elements(known)
     if known == (Run(known[0].source, ITSELF, Order.RISING),):
         return strict(known[0].source, Shape.LIST, *operands)
     return replace(strict(EMPTY, Shape.RAW, *operands), runs=known)
@@ -180,6 +195,14 @@ def _series(args: Sequence[Typed], inclusive: bool) -> Runs:
     return (
         Run(apply(Op.RANGE, ZERO, steps), Typed(apply(Op.ADD, start, apply(Op.MUL, EACH, Const(step))), Shape.INT)),
     )
+
+
+def _zipped(args: Sequence[Typed]) -> Typed:
+    """A last argument that is a truth value cuts the lists to the shortest. A NULL list counts as an empty one."""
+    has_flag = len(args) > 1 and args[-1].kind == Shape.BOOL
+    lists, truncate = (args[:-1], args[-1].holds) if has_flag else (args, ZERO)
+    sized = [(_runs(items), choice(items.null, ZERO, runs.length(_runs(items)))) for items in lists]
+    return _listed((runs.zipped(sized, truncate),))
 
 
 def _aggregated(function: str, items: Typed) -> Typed:

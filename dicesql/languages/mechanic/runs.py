@@ -3,12 +3,14 @@
 A collection is sorted and holds no NULL, while a list has an order of its own and may hold NULL. So a list is kept as
 *runs*, one after the other, each an expression over the members of a collection:
 
-    pool                                    EACH          for EACH in pool, rising
-    [x % 2 FOR x IN list_reverse(pool)]     EACH % 2      for EACH in pool, falling
-    list_distinct(pool)                     EACH          for EACH in different(pool), in an unknown order
+    pool                                    EACH                  for EACH in pool, rising
+    [x % 2 FOR x IN list_reverse(pool)]     EACH % 2              for EACH in pool, falling
+    list_distinct(pool)                     EACH                  for EACH in different(pool), in an unknown order
     [a, b]                                  a, and then b, each for EACH in {1}
+    list_zip(p, q)                          (p[EACH], q[EACH])    for EACH in 1..the greater length
 
-Whatever needs an order that is unknown raises NotInTree.
+Whatever needs an order that is unknown raises NotInTree. So does whatever needs a tuple as one value: the tree has only
+its fields. A list of tuples is always one run.
 """
 
 from __future__ import annotations
@@ -67,12 +69,18 @@ def kind_of_elements(runs: Runs) -> Shape:
     return kinds.pop()
 
 
+def holds_tuples(runs: Runs) -> bool:
+    return len(runs) == 1 and bool(runs[0].element.fields)
+
+
 def length(runs: Runs) -> Node:
     return _joined(Op.ADD, [folded(Op.COUNT, run.source) for run in runs])
 
 
 def members(runs: Runs) -> Node:
     """The elements that are not NULL, as a collection."""
+    if holds_tuples(runs):
+        raise NotInTree
     return _joined(Op.UNION, [_for_each(run.source, choice(run.element.null, EMPTY, run.element.node)) for run in runs])
 
 
@@ -103,8 +111,23 @@ def by_position(runs: Runs) -> Run:
     return Run(apply(Op.RANGE, ONE, length(runs)), _at(runs, EACH))
 
 
+def zipped(lists: Sequence[tuple[Runs, Node]], truncate: Node) -> Run:
+    """One tuple for each position. Each list comes with its length, past which its field is NULL."""
+    sizes = [size for _, size in lists]
+    count = choice(truncate, _joined(Op.MIN, sizes), _joined(Op.MAX, sizes))
+    fields = tuple(_padded(runs, size) for runs, size in lists)
+    return Run(apply(Op.RANGE, ONE, count), Typed(ZERO, Shape.RAW, fields=fields))
+
+
+def _padded(runs: Runs, size: Node) -> Typed:
+    found = _at(runs, EACH)
+    return Typed(found.node, kind_of_elements(runs), either([apply(Op.GT, EACH, size), found.null]))
+
+
 def item(runs: Runs, index: Node) -> Typed:
     """`list[index]`, which counts from the end if the index is negative, and is NULL at 0 and past either end."""
+    if holds_tuples(runs):
+        raise NotInTree
     from_end, size = folded(Op.NEG, index), length(runs)
     ahead, behind = _at(runs, index), _at(reversed_runs(runs), from_end)
     missing_ahead = either([folded(Op.GT, index, size), ahead.null])

@@ -53,6 +53,7 @@ class Typed:
     type: str = ""  # DuckDB's name for its type, if it came from such a function or from a cast
     pool: bool = False  # a Troll roll, which is a list, and also a number if it has one die
     runs: tuple[Run, ...] | None = None  # what the tree knows of a list that is not a LIST
+    fields: tuple[Typed, ...] = ()  # what the tree knows of a tuple from list_zip, which is RAW
 
     @property
     def holds(self) -> Node:
@@ -60,8 +61,9 @@ class Typed:
         return both(negated(self.null), self.node)
 
     def substituted(self, values: Mapping[Name, Node]) -> Typed:
-        """A number or a truth value, with trees in place of some variables."""
-        return Typed(substitute(self.node, values), self.kind, substitute(self.null, values))
+        """A number, a truth value or a tuple of them, with trees in place of some variables."""
+        fields = tuple(field.substituted(values) for field in self.fields)
+        return Typed(substitute(self.node, values), self.kind, substitute(self.null, values), fields=fields)
 
 
 NOTHING = Typed(ZERO, Shape.NULL, ONE)
