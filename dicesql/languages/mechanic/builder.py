@@ -19,7 +19,7 @@ from dicesql.core.tree import ONE, ZERO, Const, Var
 from dicesql.languages.library import Library
 from dicesql.languages.mechanic import syntax, typed
 from dicesql.languages.mechanic.expressions import lowered
-from dicesql.languages.mechanic.names import Named, meaning_of
+from dicesql.languages.mechanic.names import Named, NotAList, meaning_of
 from dicesql.languages.mechanic.parsing import Expression, parsed
 from dicesql.languages.mechanic.service import DuckDB
 from dicesql.languages.mechanic.typed import Typed, blank, choice
@@ -85,7 +85,10 @@ class Builder:
             found = meaning_of(use, names)
             return found if isinstance(found, Typed) else self.roll(use.parts[0].lower(), found)
 
-        return lowered(sql, resolve, self._duckdb)
+        try:
+            return lowered(sql, resolve, self._duckdb)
+        except NotAList as error:
+            raise error.explained(names) from None
 
     def line(self, name: str, value: Typed) -> Typed:
         """Bind a value so that it is worked out once. No column can hold a RAW one, which is written at each use."""

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from dicesql.core.errors import DiceError, Span
+from dicesql.core.errors import DiceError, LimitError, Span
 from dicesql.core.names import Symbol
 from dicesql.core.operators import Op
 from dicesql.core.shapes import Shape
@@ -21,6 +21,7 @@ from dicesql.languages.mechanic.casts import cast
 from dicesql.languages.mechanic.lambdas import Function, Parameter, element_of, element_with_fields, holding
 from dicesql.languages.mechanic.lists import list_function, on_lists, on_tuples, with_lambda
 from dicesql.languages.mechanic.logic import on_choices, on_truth_values
+from dicesql.languages.mechanic.names import NotAList
 from dicesql.languages.mechanic.opaque import SqlWriter, as_list, is_floating, kind_of, whole_from_float, wrapped
 from dicesql.languages.mechanic.parsing import Expression, parsed
 from dicesql.languages.mechanic.scanning import too_involved
@@ -174,7 +175,29 @@ class _Lowering:
         return self._in_sql(call, around, [args[0], body, *args[1:]])
 
     def _in_sql(self, call: Call, around: Sequence[str], args: Sequence[Typed]) -> Typed:
-        return self._writer.written(around, _pools_as_lists(call.name, args), floating=call.name in _FLOATING)
+        args = _pools_as_lists(call.name, args)
+        try:
+            return self._writer.written(around, args, floating=call.name in _FLOATING)
+        except LimitError:
+            raise
+        except DiceError:
+            if use := self._meant_as_list(call, around, args):
+                raise NotAList(use) from None
+            raise
+
+    def _meant_as_list(self, call: Call, around: Sequence[str], args: Sequence[Typed]) -> Name | None:
+        """In a list function that DuckDB refused, a name for a number that it would accept as a list."""
+        numbers = {
+            place: use
+            for place, (use, arg) in enumerate(zip(call.args, args, strict=True))
+            if isinstance(use, Name) and arg.kind == Shape.INT and not arg.pool
+        }
+        if not numbers or list_function(call.name) in (None, "value"):
+            return None
+        for places in (*[[place] for place in numbers], list(numbers)):
+            if self._writer.accepts(around, [as_list(arg) if at in places else arg for at, arg in enumerate(args)]):
+                return numbers[places[0]]
+        return None
 
 
 def _pools_as_lists(name: str, args: Sequence[Typed]) -> Sequence[Typed]:

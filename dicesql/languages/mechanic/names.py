@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from dicesql.core.errors import DiceError, unknown
@@ -20,9 +21,41 @@ class Named:
     lists: Mapping[str, Typed | None] = field(default_factory=dict)  # each(name.symbol); None if it has fractions
     afresh: Node | None = None  # of a parameter that is rolled at each use
     call: str = ""  # that gave the results
+    adds_up: str = ""  # "dice" or "cards", for a pool or a hand that each(...) can list
+    notation: str = ""  # of a roll that is written in it
+
+    def hidden_by(self, result: Typed) -> Named:
+        """The bare name now means a result, which need not be the total of any dice."""
+        return replace(self, value=result, adds_up="", notation="")
 
 
 Namespace: TypeAlias = dict[str, Named]  # by lower-case name
+_LIKE_DICE = re.compile(r"([1-9][0-9]*)?d[1-9][0-9]*")  # which notation and Troll spell alike
+
+
+class NotAList(DiceError):
+    """A name stands for a number, in a call that would take a list there."""
+
+    def __init__(self, use: Name) -> None:
+        super().__init__(f"'{'.'.join(use.parts)}' is one number, but this needs a list", use.span)
+        self.use = use
+
+    def explained(self, names: Mapping[str, Named]) -> DiceError:
+        """With a way to get the list, if the number is a total."""
+        named, written = names[self.use.parts[0].lower()], ".".join(self.use.parts)
+        if named.adds_up:
+            message = f"'{written}' is the sum of its {named.adds_up}, but this needs a list"
+            return DiceError(message, self.span, f"to list them, write each({written})")
+        return DiceError(self.message, self.span, _in_troll(written, named.notation) if named.notation else "")
+
+
+def _in_troll(name: str, notation: str) -> str:
+    """Other notation may mean something else in Troll, so it is not offered."""
+    dice = notation.strip().lower()
+    if not _LIKE_DICE.fullmatch(dice):
+        return "a roll in notation gives only its total; a roll in Troll can give its dice"
+    line = f'{name} = {{ troll = "{dice}" }}'
+    return f"notation adds the dice up; to list them, write {line} under [rolls], and list_sum({name}) for their sum"
 
 
 def meaning_of(use: Name, names: Mapping[str, Named]) -> Typed | Node:
@@ -53,4 +86,5 @@ def _listed(named: Named, symbol: str, use: Name) -> Typed:
     if symbol in named.lists:
         raise DiceError("a list holds whole numbers, and this symbol has fractions", use.span, "count it in halves")
     hint = 'for the dice of a pool, write it in Troll, as in pool = { troll = "4d6" }'
+    hint = _in_troll(use.parts[0], named.notation) if named.notation else hint
     raise DiceError("each takes one symbol of a hand or of a pool of symbol dice", use.span, hint)

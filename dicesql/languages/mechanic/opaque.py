@@ -87,6 +87,15 @@ class SqlWriter:
                 refusals.append(error)
         raise refusals[0]
 
+    def accepts(self, around: Sequence[str], args: Sequence[Typed]) -> bool:
+        try:
+            self.written(around, args)
+        except LimitError:
+            raise
+        except DiceError:
+            return False
+        return True
+
     def _checked(self, around: Sequence[str], args: Sequence[Typed]) -> Typed:
         """Constants are written in place, since some functions insist on one. The probe has a column for the rest."""
         pieces, holes, columns = [f"({around[0]}"], [], ["1"]

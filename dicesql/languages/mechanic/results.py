@@ -59,7 +59,7 @@ def answer_of(builder: Builder, mechanic: Mechanic, names: Namespace, question: 
 def _asked(builder: Builder, answer: Answer, names: Namespace, question: Question, order: Orders) -> Answer:
     """In the user's SQL, a name means first of all the result as it is printed."""
     printed = {name.lower(): value for name, value in answer.results.items()}
-    names = names | {name: replace(names.get(name, Named()), value=value) for name, value in printed.items()}
+    names = names | {name: names.get(name, Named()).hidden_by(value) for name, value in printed.items()}
     tests = {option: builder.condition(sql, names) for option, sql in sql_in(question).items()}
     condition = both(answer.condition, tests["--given"]) if question.given is not None else answer.condition
     if question.holds is not None:

@@ -44,10 +44,12 @@ class Rolls:
             self._deck(spec["deck"], arguments).set_aside(name, count, span)
             return Named()
         if "deck" in spec:
-            return self._deck(spec["deck"], arguments).deal(name, count, span)
-        if any(use.listed for use in self._uses[name.lower()]):
-            return listed_pool(builder, name, self._mechanic.dice[spec["die"]], self._symbols_read(name), count, span)
-        return summed_pool(builder, name, self._mechanic.dice[spec["die"]], count, span)
+            named = self._deck(spec["deck"], arguments).deal(name, count, span)
+        elif any(use.listed for use in self._uses[name.lower()]):
+            named = listed_pool(builder, name, self._mechanic.dice[spec["die"]], self._symbols_read(name), count, span)
+        else:
+            named = summed_pool(builder, name, self._mechanic.dice[spec["die"]], count, span)
+        return replace(named, adds_up=what)
 
     def is_unread_hand(self, name: str) -> bool:
         return "deck" in self._mechanic.rolls.get(name, ()) and not self._uses[name.lower()]
@@ -61,7 +63,7 @@ class Rolls:
         builder.notes += roll.notes
         results = {key.lower(): value for key, value in self._bound(name, roll.node, roll.results).items()}
         value = None if roll.results[1:] else results[roll.results[0].lower()]
-        return Named(value, results, call=roll.text) if roll.is_call else Named(value)
+        return Named(value, results, call=roll.text) if roll.is_call else Named(value, notation=text.text)
 
     def _bound(self, name: str, node: Node, results: Sequence[str]) -> dict[str, Typed]:
         found = self._builder.results_of(name, node, results)
