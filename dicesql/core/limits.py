@@ -48,6 +48,9 @@ class Limits:
         return LimitError(message, span, f"{way_out}, or {hint}" if way_out else hint)
 
 
+DEFAULT_LIMITS = Limits()
+
+
 def too_large(span: Span | None = None) -> LimitError:
     return LimitError(
         "a value in this roll is too large: values must stay below 2^127 (about 1.7e38)",

@@ -15,7 +15,7 @@ from typing import Any, Self, TypeAlias, TypeVar
 import duckdb
 
 from dicesql.core.errors import DiceError, LimitError, shorten
-from dicesql.core.limits import Limits, too_large
+from dicesql.core.limits import DEFAULT_LIMITS, Limits, too_large
 from dicesql.engine import lengths
 from dicesql.engine.budget import Budget
 from dicesql.engine.process import PROCESS
@@ -49,7 +49,7 @@ class Session:
         alone: bool = False,
     ) -> None:
         enclosing = None if alone else within or _ENCLOSING.get()
-        self.limits = limits or Limits()
+        self.limits = limits or DEFAULT_LIMITS
         self.budget: Budget = enclosing.budget if enclosing else Budget(self.limits)
         self._progress = progress
         self._errors: dict[tuple[Any, ...], tuple[int, DiceError]] = {}
@@ -192,7 +192,7 @@ def _size_of(value: object) -> int:
 def current_budget() -> Budget:
     """That of the command which is running on this thread, or else a new one with the default limits."""
     session = _ENCLOSING.get()
-    return session.budget if session else Budget(Limits())
+    return session.budget if session else Budget(DEFAULT_LIMITS)
 
 
 def metered(items: Collection[Item], bytes_each: int) -> Iterator[Item]:

@@ -14,7 +14,7 @@ from concurrent.futures import Future, wait
 from functools import partial, wraps
 from typing import ParamSpec, TypeVar
 
-from dicesql.core.limits import Limits
+from dicesql.core.limits import DEFAULT_LIMITS
 from dicesql.engine.process import PROCESS
 from dicesql.engine.session import current_budget
 
@@ -50,7 +50,7 @@ def with_room_to_recurse(function: Callable[Arguments, Result]) -> Callable[Argu
 
 def _could_overflow_here() -> bool:
     """Whether the caller has lifted both of the limits that would stop the work in time."""
-    return sys.getrecursionlimit() > _FRAMES_THAT_FIT and current_budget().limits.nesting > Limits().nesting
+    return sys.getrecursionlimit() > _FRAMES_THAT_FIT and current_budget().limits.nesting > DEFAULT_LIMITS.nesting
 
 
 def _on_a_large_stack(work: Callable[[], Result]) -> Result:

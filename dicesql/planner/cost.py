@@ -13,7 +13,7 @@ from typing import NamedTuple
 from dicesql.core import tree as t
 from dicesql.core.errors import LimitError, Span, shorten
 from dicesql.core.intervals import INF, Env, Range
-from dicesql.core.limits import Limits
+from dicesql.core.limits import DEFAULT_LIMITS, Limits
 from dicesql.core.node import Node
 from dicesql.core.operators import STACKS, Op
 from dicesql.core.ranges import Ranges
@@ -73,7 +73,7 @@ class WorkLimit:
         width = self.width(cost.bits)
         counting = (min(cost.rows, _VAST) * cost.certain + min(cost.constants, _VAST) * CONSTANT) * width
         columns = cost.bits / PRIME_BITS / (100 if self.approximate else 1)  # floats need only the total in full
-        planning = min(columns / _WIDEST, 1e100) ** 2 * Limits().work
+        planning = min(columns / _WIDEST, 1e100) ** 2 * DEFAULT_LIMITS.work
         return max(counting + min(cost.listed, _VAST) * (_FETCH + _FETCH_COLUMN * width), planning)
 
     def require(self, cost: Cost, span: Span | None) -> None:

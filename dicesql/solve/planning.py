@@ -10,7 +10,7 @@ from typing import TypeVar
 from dicesql.core import tree as t
 from dicesql.core.errors import DiceError, LimitError
 from dicesql.core.intervals import INF
-from dicesql.core.limits import Limits
+from dicesql.core.limits import DEFAULT_LIMITS, Limits
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.ranges import Ranges
@@ -53,7 +53,9 @@ def _with_ways_out(
 ) -> LimitError:
     """A refusal names the first part that is too costly. The limit that it suggests must cover the rest too."""
     work = max(error.needed, limits.work)
-    while work < _TRIAL_WORK * Limits().work and (more := needed(replace(limits, work=int(work * _MARGIN)), settings)):
+    while work < _TRIAL_WORK * DEFAULT_LIMITS.work and (
+        more := needed(replace(limits, work=int(work * _MARGIN)), settings)
+    ):
         work = more
     floats_help = not settings.approximate and needed(limits, replace(settings, approximate=True)) == 0
     way_out = "add --float for approximate odds" if floats_help else error.hint

@@ -12,7 +12,7 @@ from numbers import Real
 from typing import Any, TypeAlias, TypedDict
 
 from dicesql.core.errors import DiceError, shorten, unknown
-from dicesql.core.limits import Limits
+from dicesql.core.limits import DEFAULT_LIMITS, Limits
 from dicesql.core.program import Program, Question
 from dicesql.core.settings import Method, Settings
 from dicesql.engine.lengths import may_build_long_values
@@ -121,7 +121,7 @@ def request_for(options: Options) -> Request:
     if approximate and tolerance < 1e-13:
         raise DiceError("floating point cannot measure a tail below 1e-13", hint="leave out --float, or --tolerance")
     settings = Settings(float(tolerance), depth, Method(method), approximate)
-    only, limits = options.get("only"), options.get("limits") or Limits()
+    only, limits = options.get("only"), options.get("limits") or DEFAULT_LIMITS
     typed = only if isinstance(only, str) else ",".join(map(str, only or ()))
     return Request(options.get("lang"), options.get("given"), _names_in(only), settings, limits, only_as_typed=typed)
 
