@@ -143,6 +143,7 @@ def exact_weights(step: Step) -> Weights:
 
 
 def _values(table: Table, columns: list[list[Any]]) -> list[Sequence[Value]]:
+    assert [column for field in table.fields.values() for column in field.columns] == list(table.step.columns)
     unread = iter(columns)
     return [read_values(field.shape, unread) for field in table.fields.values()]
 

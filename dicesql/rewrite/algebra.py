@@ -13,12 +13,23 @@ from dicesql.core.errors import DiceError
 from dicesql.core.folds import ADD, UNION, Fold, identity
 from dicesql.core.intervals import Range, operated
 from dicesql.core.node import Node
-from dicesql.core.operators import ASSOCIATIVE, COMPARISONS, FILTERS, MIRRORED, NOT_A_NUMBER, NUMBER_HINT, Op, operate
+from dicesql.core.operators import (
+    ASSOCIATIVE,
+    COMPARISONS,
+    FILTERS,
+    MIRRORED,
+    NOT_A_NUMBER,
+    NUMBER_HINT,
+    WINDOWS,
+    Op,
+    operate,
+)
 from dicesql.core.ranges import RangeOf
 from dicesql.core.shapes import Shape
-from dicesql.core.tree import EMPTY, Apply, Const, Var
+from dicesql.core.tree import EMPTY, ONE, Apply, Const, Var
 from dicesql.core.values import elements
 
+_WITHOUT = {Op.MAX: Op.DROP_LARGEST, Op.LARGEST: Op.DROP_LARGEST, Op.MIN: Op.DROP_LEAST, Op.LEAST: Op.DROP_LEAST}
 _FILTER_FOR = {comparison: where for where, comparison in FILTERS.items()}
 
 
@@ -152,6 +163,9 @@ def _collections(node: Apply, ranges: list[Range], range_of: RangeOf) -> Node | 
             return apply(Op.MIN, apply(Op.LARGEST, Const(known.few - known.few // 2), items))
         case Op.MINUS, _ if isinstance(first, Apply) and first.op in (Op.RANGE, Op.DIFFERENT):  # no face is there twice
             return apply(Op.DROP, items, first, span=node.span)
+        case Op.MINUS, Apply(end, (*size, whole)) if end in _WITHOUT and whole == first and not first.random:
+            if end in WINDOWS or not size:
+                return apply(_WITHOUT[end], *(size or [ONE]), first, span=node.span)
         case Op.DIFFERENT | Op.MINIMAL | Op.MAXIMAL, _ if known.most <= 1:
             return items
         case Op.LARGEST | Op.LEAST, _ if isinstance(first, Const):

@@ -12,7 +12,7 @@ from dicesql.core.node import Node
 from dicesql.core.ranges import Ranges, in_scope
 from dicesql.core.tree import Let
 from dicesql.rewrite import die_folds, pushdown, records
-from dicesql.rewrite.faces import scans
+from dicesql.rewrite.faces import scans, sets
 from dicesql.rewrite.simplify import Simplifier, in_each_child
 
 
@@ -55,6 +55,8 @@ class Rewriter:
 
         Lists cost far more than numbers, so they come last.
         """
+        if isinstance(node, t.Call):
+            return self.simplify(sets.with_rolled_sets(node, self.functions, partial(self.ranges.of, env=env)), env)
         if not scans.builds_pool(node, partial(self.ranges.of, env=env)):
             return None
         die_by_die = partial(die_folds.summarised, node, env, self.simplify)

@@ -25,7 +25,7 @@ from dicesql.planner.dispatch import Planner
 Result = TypeVar("Result")
 _NAMED_JOIN = 20_000  # a few named dice with no more combinations than this stay one plain cross join
 _TRIAL_SECONDS = 2  # for planning again, to see what a refused roll would need
-_TRIAL_WORK = 25  # times the default limit, beyond which even planning may take long
+_TRIAL_WORK = 25 * DEFAULT_LIMITS.work  # beyond which even planning may take long
 _MARGIN = 3  # a suggested limit over the estimate, since the estimates of later steps may rise
 
 
@@ -53,9 +53,7 @@ def _with_ways_out(
 ) -> LimitError:
     """A refusal names the first part that is too costly. The limit that it suggests must cover the rest too."""
     work = max(error.needed, limits.work)
-    while work < _TRIAL_WORK * DEFAULT_LIMITS.work and (
-        more := needed(replace(limits, work=int(work * _MARGIN)), settings)
-    ):
+    while work < _TRIAL_WORK and (more := needed(replace(limits, work=int(work * _MARGIN)), settings)):
         work = more
     floats_help = not settings.approximate and needed(limits, replace(settings, approximate=True)) == 0
     way_out = "add --float for approximate odds" if floats_help else error.hint

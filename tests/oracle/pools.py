@@ -88,7 +88,54 @@ class Shapes(Writer):
         call = "call", "f", ("--", "p", (end, "p")), self.one_of(("-", "n", "top"), "n")
         step = self.one_of(("+", 1, call), ("if", ("<=", "top", "n"), ("+", "top", call), 0))
         self.functions["f"] = ("p", "n"), ("if", "p", (":=", "top", (end, "p"), step), "n")
-        return "call", "f", self.dice(), self.between(2, 9)
+        size = self.between(2, 9)
+        read_again = ":=", "x", self.dice(), ("pair", ("call", "f", "x", size), self.one_of(("sum", "x"), "x"))
+        in_a_branch = ":=", "x", self.dice(), ("if", (">", 3, ("max", "x")), ("call", "f", "x", size), ("d", 2))
+        return self.one_of(("call", "f", self.dice(), size), read_again, in_a_branch)
+
+    def blind_to_repeats(self):
+        """A recursion that reads which faces show; or, now and then, also how often."""
+        rest = self.one_of((">", "top", "p"), ("drop", "p", "top"), ("--", "p", "top"), ("keep", "p", ("..", 1, "n")))
+        neighbours = self.one_of(("=", ("-", "top", 1), "p"), ("keep", "p", ("foreach", "v", "p", ("+", "v", 1))))
+        scattered = "max", ("foreach", "v", "p", ("+", "v", ("z", 1)))
+        gain = self.one_of(
+            ("if", neighbours, 2, 1), ("min", "p"), ("count", ("different", "p")), ("count", "p"), scattered
+        )
+        step = ":=", "top", ("max", "p"), ("+", gain, ("call", "f", rest, ("-", "n", 1)))
+        self.functions["f"] = ("p", "n"), ("if", ("&", "p", (">", "n", 0)), step, 0)
+        each = self.one_of("max", "sum"), ("foreach", "a", "x", ("call", "f", "x", "a"))
+        return self.one_of(("call", "f", self.dice(), 3), (":=", "x", self.dice(("d", 3), 3), each))
+
+    def stretch_test(self, low, high, length, pool):
+        """A test of whether every face from low to high shows, and its two branches."""
+        faces, yes, no = ("..", low, high), self.one_of(length, 1, low), self.one_of(0, 0, ("{}",), -1, high)
+        missing = self.one_of("drop", "--"), faces, pool
+        showing = (
+            "count",
+            self.one_of(("keep", faces, pool), ("keep", ("different", pool), faces), ("keep", pool, faces)),
+        )
+        return self.one_of(
+            ("if", missing, no, yes),
+            ("if", (self.one_of(*FILTERS), self.between(0, 1), ("count", missing)), yes, no),
+            ("if", (self.one_of("=", ">=", ">"), showing, self.one_of(length, length, 2)), yes, no),
+        )
+
+    def stretches(self):
+        """Loops over stretches of faces, as for a straight."""
+        pool, first, last = self.derived("ab", self.one_of(0, 0, 1)), self.between(-1, 2), self.between(3, 6)
+        every = "..", first, last
+        starts, to_j = ("i", self.one_of(every, every, pool, ("different", pool))), ("+", ("-", "j", "i"), 1)
+        loops, *stretch = self.one_of(
+            ([starts, ("j", self.one_of(("..", "i", last), every))], "i", "j", to_j),
+            ([("j", every), ("i", ("..", first, "j"))], "i", "j", to_j),
+            (self.random.sample([starts, ("n", ("..", 0, 3))], 2), "i", ("-", ("+", "i", "n"), 1), "n"),
+            ([starts], "i", ("+", "i", 2), 3),
+        )
+        body, fold = self.stretch_test(*stretch, pool), self.one_of("max", "max", "min", "sum", "count")
+        for name, items in reversed(loops):
+            body = self.one_of(fold, fold, fold, "sum"), ("foreach", name, items, body)
+        body = self.one_of(body, body, ("pair", body, ("sum", ("largest", 2, "a"))))
+        return ":=", "a", self.source(), (":=", "b", self.dice(most=2), body)
 
     def source(self):
         """A pool of like dice, or of fair dice of several sizes."""

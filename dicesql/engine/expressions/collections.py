@@ -44,8 +44,10 @@ class CollectionSql(ValueSql):
                 return Sql(Shape.LIST, f"list_sort([{', '.join(bare(self.to(arg, Shape.INT)) for arg in args)}])")
             return Sql(Shape.LIST, f"list_sort(list_concat({', '.join(self.to(arg, Shape.LIST) for arg in args)}))")
         items = self.to(last, Shape.LIST, node.span)
-        if op in (Op.SUM, Op.MAX, Op.MIN):
+        if op == Op.SUM:
             return self.aggregate(op, items)
+        if op in (Op.MAX, Op.MIN):
+            return Sql(Shape.OPT, f"({items})[{-1 if op is Op.MAX else 1}]")
         if op == Op.COUNT:
             return Sql(Shape.INT, f"CAST(len({items}) AS {self.whole})")
         if op == Op.MEDIAN:

@@ -1,8 +1,8 @@
 """Place the dice one face and one source at a time, keeping of each roll only what the rule still needs.
 
 There are two ways to write that. Usually every face is treated alike, and one recursive query goes round once for each.
-But a rule such as the longest run reads many short stretches of faces. Written out face by face, each stretch can be
-settled and forgotten as soon as its last face is placed.
+But a rule may have many parts that each read a few faces, as the boxes of a score sheet do. Written out face by face,
+each part can be settled and forgotten as soon as its last face is placed.
 """
 
 from __future__ import annotations
@@ -26,6 +26,7 @@ from dicesql.engine.steps import Caption
 from dicesql.planner.context import Context
 from dicesql.planner.faces.moves import moves_of, only_its_own
 from dicesql.planner.faces.sizes import Sizes, ranges_at_a_face
+from dicesql.planner.faces.stretches import Stretches
 from dicesql.planner.relations import Size
 from dicesql.planner.scope import Fields, fields_for, whole_numbers
 from dicesql.planner.tables import Flow, Table, over
@@ -101,7 +102,11 @@ class Placing:
     def _in_rounds(self) -> tuple[Flow, Node]:
         rule, turns = self.rule, len(self.faces)
         names = [placed(index) for index in range(len(self.moves))]
-        folds = {name: combine(feature.fold, [Var(name), feature.each]) for name, feature in rule.features.items()}
+        folds = {
+            name: Var(name) if feature.streak else combine(feature.fold, [Var(name), feature.each])
+            for name, feature in rule.features.items()
+        }
+        stretches = Stretches(self.relations, rule, self.faces)
         following: Node = record(*[Var(own.after) for own in names], *folds.values())
         if len(names) == 1 and folds:
             following = self._with_moves_worked_out(following)
@@ -120,7 +125,8 @@ class Placing:
                 )
                 unfinished = None
             computed = dict(zip(start.fields, [apply(Op.ADD, Var(TURN), ONE), *rest.children], strict=True))
-            return self._placed(states, last, computed, (), start.fields, unfinished, self.sizes.states)
+            states = self._placed(states, last, computed, (), start.fields, unfinished, self.sizes.states)
+            return stretches.settled(states, TURN)
 
         caption = Caption(
             "by_face", "One round for each face, keeping the dice placed and what the rule has read of them."

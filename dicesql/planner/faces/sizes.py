@@ -11,7 +11,7 @@ from dicesql.core.intervals import INF, Range, element, folded, multisets, numbe
 from dicesql.core.names import Name
 from dicesql.core.operators import Op
 from dicesql.core.tree import FACE, Var
-from dicesql.rewrite.faces.features import Feature
+from dicesql.rewrite.faces.features import STREAK, Feature
 from dicesql.rewrite.faces.rules import Rule
 from dicesql.rewrite.faces.views import placed
 
@@ -39,7 +39,7 @@ def ranges_at_a_face(rule: Rule, faces: Sequence[int]) -> dict[Name, Range]:
     env: dict[Name, Range] = {FACE: number(min(faces), max(faces))}
     for index, size in enumerate(rule.sizes):
         env |= dict.fromkeys(placed(index), number(0, size))
-    return env | dict.fromkeys(rule.counters, number(0, INF))
+    return env | dict.fromkeys([*rule.counters, STREAK.name], number(0, INF))
 
 
 def sizes_of(rule: Rule, faces: Sequence[int], each: Mapping[Name, Range], result: Range) -> Sizes:

@@ -6,7 +6,7 @@ from dicesql.core import tree as t
 from dicesql.core.binding import substitute
 from dicesql.core.building import apply, combine, negated
 from dicesql.core.intervals import INF, Env, Range, hull, number
-from dicesql.core.names import Name, Symbol
+from dicesql.core.names import Name, Symbol, in_order
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.ranges import Ranges
@@ -46,29 +46,33 @@ class FollowEach(Strategy):
         if task.flow.hypothetical or settings.depth or settings.portable:
             return False
         self.most_calls = min(_CALLS_A_DIE * self.dice + _OTHER_CALLS, int(self.context.limits.recursion))
-        self.given = {name: Symbol("given", index) for index, name in enumerate(task.reads)}
+        self.kept: dict[Name, Name] = {name: Symbol("kept", index) for index, name in enumerate(in_order(task.keep))}
         self.results = self._followed()
         going = over(self.results).where(negated(Var(_DONE)))
         unfinished = self.relations.select(going, {}, {_DONE}, Caption("unfinished", "Is any call still going?"))
         return not self.context.executor.distinct(unfinished)
 
     def build(self) -> Flow:
-        fields = {name: field for name, field in self.results.fields.items() if name != _DONE}
-        return self.task.joined(Table(self.results.step, fields), self.results.step.rows)
+        names = {own: name for name, own in self.kept.items()} | {VALUE: self.task.name}
+        return self.task.flow.then(self.results.renamed(names))
 
     @property
     def _is_last(self) -> Node:
         return If(Var(_DONE), ONE, apply(Op.EQ, Var(_CALLS), Const(self.most_calls)))
 
     def _followed(self) -> Table:
-        """The last call of each pool."""
+        """The ways to each last call."""
         relations, start = self.relations, self._first_calls()
-        caption = Caption("calls", "Every call for every pool.")
-        calls = relations.iterate(start, self._next_calls, caption, self.dice, Size(1, start.step.rows))
-        pools: dict[Name, Node] = {name: Var(own) for name, own in self.given.items()}
-        caption = self.caption("followed", "The result for each pool.")
-        last = relations.select(over(calls).where(self._is_last), pools, {_DONE, VALUE}, caption, grouped=False)
-        return relations.stored(last)
+        each = Size(1, start.step.rows, peak=start.step.peak)
+        calls = relations.iterate(
+            start, self._next_calls, Caption("calls", "Every call for every pool."), self.dice, each
+        )
+        ended, keep = over(calls).where(self._is_last), {_DONE, VALUE, *self.kept.values()}
+        caption = self.caption("followed", "The ways to each result.")
+        last = relations.select(ended, {}, keep, caption, total=start.step.total, at_most=start.step.rows)
+        if last.step.peak < ONE_COLUMN:  # a scratch table cannot be filled by a query that counts in residues
+            return relations.stored(last)
+        return relations.from_rows(last, self.context.executor.exact_rows(last), "followed")
 
     def _fields(self) -> Fields:
         """Wide enough for every call."""
@@ -80,20 +84,17 @@ class FollowEach(Strategy):
         shapes = {name: shape_for(own) for name, own in ranges.items()}
         if chain.fold:
             shapes[VALUE] = accumulator(chain.fold, shape_for(hull([step.result, step.added])))
-        shapes |= {own: self.task.domain.fields[name].shape for name, own in self.given.items()}
-        return fields_for(shapes, ranges | {own: env[name] for name, own in self.given.items()})
+        shapes |= {own: self.task.flow.tables[0].fields[name].shape for name, own in self.kept.items()}
+        return fields_for(shapes, ranges | {own: env[name] for name, own in self.kept.items()})
 
     def _first_calls(self) -> Table:
         chain, fields = self.chain, self._fields()
         so_far = nothing_yet(chain.fold, fields[VALUE].range)
         first: dict[Name, Node] = {_CALLS: ZERO, _DONE: ZERO, VALUE: Const(so_far)}
         first |= dict(zip(chain.params, chain.start, strict=True))
-        first |= {own: Var(name) for name, own in self.given.items()}
+        first |= {own: Var(name) for name, own in self.kept.items()}
         caption = Caption("first_calls", "One call for each pool.")
-        pools = self.task.domain
-        if pools.step.peak >= ONE_COLUMN:  # a scratch table cannot be filled by a query that counts in residues
-            pools = self.relations.from_rows(pools, self.context.executor.exact_rows(pools), "pools")
-        return self.relations.select(over(pools), first, (), caption, like=fields, grouped=False)
+        return self.relations.select(self.task.flow, first, (), caption, like=fields, grouped=False)
 
     def _next_calls(self, calls: Table) -> Table:
         chain, relations = self.chain, self.relations
@@ -107,7 +108,7 @@ class FollowEach(Strategy):
         following[VALUE] = combine(chain.fold, [Var(VALUE), GIVES]) if chain.fold else GIVES
         following |= next_state(chain)
         caption = Caption("next_calls", "One call further.")
-        return relations.select(flow, following, self.given.values(), caption, like=calls.fields, grouped=False)
+        return relations.select(flow, following, self.kept.values(), caption, like=calls.fields, grouped=False)
 
 
 def _lines_first(step: Node, env: Env, ranges: Ranges) -> tuple[list[tuple[Name, Node]], Node]:

@@ -9,13 +9,22 @@ from typing import NamedTuple
 from dicesql.core.binding import substitute
 from dicesql.core.building import apply, field_of, record
 from dicesql.core.folds import ADD, MAX, UNION, Fold, identity
-from dicesql.core.names import Name
+from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import WINDOWS, Op
 from dicesql.core.tree import FACE, ZERO, Apply, Const, Each, If, Var
 from dicesql.core.values import Value, collection
 from dicesql.rewrite.die_folds import fold_made_by
 from dicesql.rewrite.faces.views import NO_NEEDS, Needs, View, Views
+
+STREAK = Var(Symbol("streak"))
+
+
+class Streak(NamedTuple):
+    """How many faces in a row have had `copies`, up to and with the current one. No rule asks for more than `most`."""
+
+    copies: Node
+    most: int
 
 
 class Feature(NamedTuple):
@@ -24,6 +33,7 @@ class Feature(NamedTuple):
     needs: Needs
     support: frozenset[int] | None = None  # other faces contribute nothing, if that is known
     flag: bool = False  # it is 1 if any face contributes 1, and else 0
+    streak: Streak | None = None  # if so, `each` reads only FACE and STREAK
 
     @property
     def initial(self) -> Value:

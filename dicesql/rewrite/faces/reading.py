@@ -16,12 +16,13 @@ from dicesql.core.tree import Apply, Const, Each, If, Var, map_children, walk
 from dicesql.core.values import elements
 from dicesql.rewrite.faces.features import Feature, feature_of, presence
 from dicesql.rewrite.faces.sets import with_sets
+from dicesql.rewrite.faces.stretches import over_stretches
 from dicesql.rewrite.faces.sums import Sum, as_leads, total_of
 from dicesql.rewrite.faces.views import Views
 from dicesql.rewrite.pools import unrolled
 from dicesql.rewrite.simplify import Simplifier
 
-_UNROLLED = 500  # terms of foreach loops that may be written out, in all: enough for every run on a d30
+_UNROLLED = 500  # terms of foreach loops that may be written out, in all; each takes a few milliseconds to plan
 _SET_WORK = 500_000  # sets of faces times the square of the dice, up to which that is quicker: 22 ten-sided dice
 
 
@@ -54,8 +55,8 @@ class Reading:
             self.unread.add(node.name)
             return node
         if self._can_hoist(node, later):
-            found = self._as_feature(node) or self._by_set_of_faces(node) or self._term_by_term(node, env, later)
-            if found:
+            found = self._as_feature(node) or self._by_streak(node, env) or self._by_set_of_faces(node)
+            if found := found or self._term_by_term(node, env, later):
                 return found
         if (
             isinstance(node, If)
@@ -113,6 +114,10 @@ class Reading:
 
     def _named_sum(self, total: Sum, node: Node) -> Node:
         return self._named(total.as_feature(), node, lambda value: apply(Op.ADD, value, Const(total.constant)))
+
+    def _by_streak(self, node: Node, env: Env) -> Node | None:
+        feature = over_stretches(node, self.views, self._simplify.ranges, env) if isinstance(node, Each) else None
+        return feature and self._named(feature, node)
 
     def _by_set_of_faces(self, node: Node) -> Node | None:
         """A loop within a loop has too many terms to write out quickly, if all it asks is which of a few faces show."""

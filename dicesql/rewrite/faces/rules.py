@@ -9,12 +9,13 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from dicesql.core import tree as t
-from dicesql.core.building import whole_constant
+from dicesql.core.building import apply, whole_constant
 from dicesql.core.folds import ADD
 from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node
+from dicesql.core.operators import Op
 from dicesql.core.tree import Var
-from dicesql.rewrite.faces.features import Feature, fold_over
+from dicesql.rewrite.faces.features import Feature, Streak, fold_over
 from dicesql.rewrite.faces.mixed_dice import with_mixed_dice_merged
 from dicesql.rewrite.faces.reading import Reading
 from dicesql.rewrite.faces.sources import Source, sources_in
@@ -34,6 +35,7 @@ class Rule(NamedTuple):
     upward: bool
     features: dict[Name, Feature]
     counters: list[Name]  # the features that others read while they are being added up
+    streaks: dict[Streak, Name]  # which are among the counters
     finish: Node
     horizons: list[dict[frozenset[int], int] | None]  # for each source; None if all its dice matter
     longest: Mapping[Name, Any] = MappingProxyType({})  # in the end, of some features that are lists
@@ -98,7 +100,11 @@ def _rule(views: Views, named: Mapping[Feature, Name], finish: Node, simplify: S
     def constant(node: Node) -> int:
         return whole_constant(simplify(node, {}))
 
-    features, counters = {name: feature for feature, name in named.items()}, []
+    features = {name: feature for feature, name in named.items()}
+    streaks = dict.fromkeys(feature.streak for feature in named if feature.streak)
+    streak_names: dict[Streak, Name] = {streak: Symbol("streak", index) for index, streak in enumerate(streaks, 1)}
+    features |= {name: _counting(streak, name) for streak, name in streak_names.items()}
+    counters = list(streak_names.values())
     for copies, name in reversed(views.counters.items()):  # a counter reads only those made before it
         if any(name in feature.each.free for feature in features.values()):
             features[name] = Feature(copies, ADD, Needs())
@@ -111,4 +117,10 @@ def _rule(views: Views, named: Mapping[Feature, Name], finish: Node, simplify: S
         for index in group:
             own = horizons[index]
             horizons[index] = None if own is None or reach >= all_dice else own | {group: max(reach, own.get(group, 0))}
-    return Rule(list(views.sources), sizes, views.upward, features, counters, finish, horizons)
+    return Rule(list(views.sources), sizes, views.upward, features, counters, streak_names, finish, horizons)
+
+
+def _counting(streak: Streak, name: Name) -> Feature:
+    """One more if the face shows, and else back to 0."""
+    longer, broken = apply(Op.LT, Var(name), t.Const(streak.most)), apply(Op.NEG, Var(name))
+    return Feature(t.If(streak.copies, longer, broken), ADD.capped(streak.most), Needs())

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
 from typing import TypeAlias
 
+from dicesql.core.binding import callees
 from dicesql.core.building import apply
+from dicesql.core.folds import UNION, Fold
 from dicesql.core.names import Name, Names
 from dicesql.core.node import Node
 from dicesql.core.operators import SELECTIONS, Op
-from dicesql.core.tree import Apply, Call, Each, Functions, If, Var, map_children
+from dicesql.core.ranges import RangeOf
+from dicesql.core.tree import Apply, Call, Each, Functions, If, Many, Var, walk
 
 _BLIND_TO_REPEATS = (Op.MAX, Op.MIN, Op.DIFFERENT)
 _Parameter: TypeAlias = tuple[Name, int]  # a function, and a place among its parameters
 
 
-def with_sets(node: Node, pools: Names, functions: Functions, assumed: frozenset[_Parameter] = frozenset()) -> Node:
+def with_sets(node: Node, pools: Names, functions: Functions) -> Node:
     """With `different` around each collection from the pools of which this one node reads only the set."""
 
     def as_set(items: Node) -> Node:
@@ -26,39 +31,68 @@ def with_sets(node: Node, pools: Names, functions: Functions, assumed: frozenset
             return node.with_child(0, as_set(chosen))
         case If(Apply(Op.COUNT, (Apply(op, (_, items)) as selected,)) as test) if op in SELECTIONS:
             return node.but(test=test.with_child(0, selected.with_child(1, as_set(items))))
-        case Each(_, items, body, fold) if fold.op in _BLIND_TO_REPEATS and not body.random:
+        case Each(_, items, body, fold) if fold.op in _BLIND_TO_REPEATS and not _throws_dice(body, functions):
             return node.but(items=as_set(items))
-        case Call(function, args):
-            places = [place for place, arg in enumerate(args) if isinstance(arg, Var) and arg.name in pools]
-            sets = [place for place in places if _takes_a_set((function, place), functions, assumed)]
-            return node.with_children([as_set(arg) if place in sets else arg for place, arg in enumerate(args)])
+        case Call():
+            return _with_set_arguments(node, functions, lambda arg: isinstance(arg, Var) and arg.name in pools)
     return node
 
 
+def with_rolled_sets(call: Call, functions: Functions, range_of: RangeOf) -> Node:
+    """The same, for pools that are rolled in the arguments of a call."""
+    return _with_set_arguments(call, functions, lambda arg: arg.random and range_of(arg).pool and not _is_set(arg))
+
+
+def _with_set_arguments(call: Call, functions: Functions, is_pool: Callable[[Node], bool]) -> Node:
+    for place, arg in enumerate(call.args):
+        if is_pool(arg) and _takes_a_set((call.function, place), functions, frozenset()):
+            call = call.with_child(place, apply(Op.DIFFERENT, arg))
+    return call
+
+
+def _throws_dice(node: Node, functions: Functions) -> bool:
+    """A call counts as a roll elsewhere, even if no function that it leads to throws any."""
+    called = {part.function for part in walk(node) if isinstance(part, Call)} if node.random else set()
+    bodies = [functions[name].body for name in called.union(*[callees(functions, name) for name in called])]
+    return any(part.ROLLS and not isinstance(part, Call) for body in (node, *bodies) for part in walk(body))
+
+
 def _is_set(node: Node) -> bool:
-    return isinstance(node, Apply) and node.op is Op.DIFFERENT
+    match node:
+        case Apply(Op.DIFFERENT) | Many(fold=Fold(Op.DIFFERENT)):
+            return True
+    return False
 
 
 def _takes_a_set(parameter: _Parameter, functions: Functions, assumed: frozenset[_Parameter]) -> bool:
     """By induction on the depth of calls, it may be assumed of the calls that the function makes itself."""
+    if parameter in assumed:
+        return True
     function = functions[parameter[0]]
-    pool = Var(function.params[parameter[1]])
+    pool, assumed = function.params[parameter[1]], assumed | {parameter}
 
-    def reads_more(node: Node) -> bool:
-        if pool.name not in node.free or (_is_set(node) and node.children == (pool,)):
-            return False
-        node = with_sets(node, pool.free, functions, assumed | {parameter})
-        return node == pool or any(map(reads_more, node.children))
+    @cache
+    def sees_repeats(node: Node, as_set: bool) -> bool:
+        """`as_set` says that only the set of the node's value is read."""
+        if pool not in node.free or isinstance(node, Var):
+            return pool in node.free and not as_set
+        if isinstance(node, Call):
+            passed = [(arg, (node.function, place)) for place, arg in enumerate(node.args) if pool in arg.free]
+            return any(sees_repeats(arg, _takes_a_set(own, functions, assumed)) for arg, own in passed)
+        return any(sees_repeats(*part) for part in _parts_read(node, as_set, functions))
 
-    return parameter in assumed or not reads_more(_unchecked(function.body, pool))
+    return not sees_repeats(function.body, False)
 
 
-def _unchecked(node: Node, pool: Var) -> Node:
-    """Without the checks that a selection from the pool is a collection, which it always is."""
-    if pool.name not in node.free:
-        return node
-    if isinstance(node, Apply) and node.op is Op.COLLECTION:
-        (inner,) = node.args
-        if inner == pool or (isinstance(inner, Apply) and inner.op in SELECTIONS):
-            return _unchecked(inner, pool)
-    return map_children(node, lambda child: _unchecked(child, pool))
+def _parts_read(node: Node, as_set: bool, functions: Functions) -> list[tuple[Node, bool]]:
+    """What the node's value follows from, each with whether its set is enough."""
+    match node:
+        case Apply(op, args) if op in _BLIND_TO_REPEATS or op in (Op.COLLECTION, Op.UNION):
+            return [(arg, as_set or op in _BLIND_TO_REPEATS) for arg in args]
+        case Apply(op, (first, items)) if op in SELECTIONS:
+            return [(first, op in (Op.KEEP, Op.DROP)), (items, as_set)]
+        case If(Apply(Op.COUNT, (items,)), then, otherwise):
+            return [(items, True), (then, as_set), (otherwise, as_set)]
+        case Each(_, items, body, fold) if fold.op in _BLIND_TO_REPEATS or (as_set and fold == UNION):
+            return [(items, not _throws_dice(body, functions)), (body, True)]
+    return [(child, False) for child in node.children]
