@@ -134,7 +134,7 @@ class Shapes(Writer):
         body, fold = self.stretch_test(*stretch, pool), self.one_of("max", "max", "min", "sum", "count")
         for name, items in reversed(loops):
             body = self.one_of(fold, fold, fold, "sum"), ("foreach", name, items, body)
-        body = self.one_of(body, body, ("pair", body, ("sum", ("largest", 2, "a"))))
+        body = self.one_of(body, body, ("pair", body, ("sum", (self.one_of("largest", "least"), 2, "b"))))
         return ":=", "a", self.source(), (":=", "b", self.dice(most=2), body)
 
     def source(self):

@@ -67,11 +67,28 @@ def test_mixed_dice_that_all_match(spelling):
             8,
             "max foreach a in 1..8 do call run(x, a)\nfunction run(x, a) = if a = x then 1 + call run(x, a + 1) else 0",
         ),
+        (9, "max foreach b in 1..9 do foreach a in 1..b do if (count ((a..b) keep x)) = (b-a+1) then b-a+1 else 0"),
+        (10, "call run(x)\nfunction run(x) = if x then 1 + call run(x keep (foreach v in x do v + 1)) else 0"),
     ],
 )
 def test_a_run_of_every_face(sides, rule):
     onto = sum((-1) ** k * math.comb(sides, k) * (sides - k) ** 16 for k in range(sides + 1))
     assert run(f"x := 16d{sides}; {rule}").probability(sides) == Fraction(onto, sides**16)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        ("x := 14d40; " + RUN.format(40), "troll"),
+        ("x := 14d40; max foreach a in 1..39 do if (a..(a + 1)) drop x then 1 else 2", "troll"),
+        mechanic("1 + list_max([CASE WHEN list_has_all(x, range(a, a + 2)) THEN 1 ELSE 0 END FOR a IN x])", x="14d40"),
+    ],
+)
+def test_no_two_neighbours_among_many_faces(spelling):
+    """There are C(41 - k, k) sets of k faces with no neighbours, and the dice must show all of the set."""
+    onto = [sum((-1) ** j * math.comb(k, j) * (k - j) ** 14 for j in range(k + 1)) for k in range(15)]
+    apart = sum(math.comb(41 - k, k) * onto[k] for k in range(1, 15))
+    assert run(*spelling).probability(1) == Fraction(apart, 40**14)
 
 
 @pytest.mark.parametrize(
