@@ -220,6 +220,10 @@ def _part(items: Range, few: Any, most: Any) -> Range:
     return Range(_INT, items.lo, items.hi, max(few, 0), max(most, 0))
 
 
+def _united(*parts: Range) -> Range:
+    return _part(hull(parts), sum(r.few for r in parts), sum(r.most for r in parts))
+
+
 def _kept(size: Range, items: Range) -> Range:
     return _part(items, min(items.few, size.lo), min(items.most, size.hi))
 
@@ -250,7 +254,7 @@ RANGE_RULES: Mapping[Op, Callable[..., Range]] = {
     Op.FLOOR: _floored,
     **{op: partial(_compared, op) for op in COMPARISONS},
     Op.SAME: lambda a, b: number(0, 1),
-    Op.UNION: lambda *parts: _part(hull(parts), sum(r.few for r in parts), sum(r.most for r in parts)),
+    **dict.fromkeys((Op.UNION, Op.CONCAT), _united),
     Op.RANGE: lambda a, b: _part(number(a.lo, b.hi), b.lo - a.hi + 1, b.hi - a.lo + 1),
     Op.COPIES: lambda count, items: folded(UNION, count, items),
     **{op: partial(_extreme, op) for op in (Op.MAX, Op.MIN)},
@@ -262,7 +266,7 @@ RANGE_RULES: Mapping[Op, Callable[..., Range]] = {
     **dict.fromkeys((Op.MAXIMAL, Op.MINIMAL), lambda c: _part(c, min(c.few, 1), c.most)),
     Op.DIFFERENT: lambda c: _part(c, min(c.few, 1), min(c.most, c.hi - c.lo + 1)),
     **dict.fromkeys(SELECTIONS, lambda _, c: _part(c, 0, c.most)),
-    Op.MINUS: lambda c, _: _part(c, 0, c.most),
+    Op.MINUS: lambda c, gone: _part(c, c.few - gone.most, c.most),
     Op.RECORD: lambda *parts: record_range(parts),
     **dict.fromkeys((Op.FIELD, Op.COMPONENT), _field),
     **dict.fromkeys((Op.TEXT, Op.BESIDE, *STACKS), lambda *_: ANY_TEXT),

@@ -49,6 +49,7 @@ class Op(Enum):
     SAME = "same"  # of values of any shape
     # Making and measuring collections
     UNION = "union"
+    CONCAT = "concat"  # UNION of two, where no element of the first is above one of the second
     RANGE = "range"
     COPIES = "copies"  # (how many, of what)
     MAX = "max"
@@ -182,7 +183,7 @@ MEANINGS: Mapping[Op, Callable[..., Any]] = {
     Op.SAME: lambda a, b: int(a == b),
     Op.MAX: partial(_extreme, max),
     Op.MIN: partial(_extreme, min),
-    Op.UNION: lambda *cs: collection(x for c in cs for x in elements(c)),
+    **dict.fromkeys((Op.UNION, Op.CONCAT), lambda *cs: collection(x for c in cs for x in elements(c))),
     Op.RANGE: _range,
     Op.COPIES: _copies,
     Op.SUM: lambda c: exact(sum(elements(c))),

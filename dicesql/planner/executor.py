@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from dicesql.core.errors import LimitError, Span, shorten
+from dicesql.core.intervals import times
 from dicesql.core.values import Value
 from dicesql.engine.columns import read_values
 from dicesql.engine.query import Query
 from dicesql.engine.session import Session
 from dicesql.engine.steps import Step
 from dicesql.engine.weights import DOUBLE, SUPPORT, Weights
-from dicesql.planner.cost import WorkLimit
+from dicesql.planner.cost import Cost, WorkLimit
 from dicesql.planner.tables import Rows, Table
 
 _EXACT_BITS = 2_000  # with --float, tables this small are still read exactly when they steer the plan
@@ -105,6 +106,13 @@ class Executor:
             self._count(Query(step, SUPPORT))
         if self.size(step) > most:
             raise self.work_limit.too_many_outcomes(self.size(step), weights.width, step.caption.span)
+
+    def require_for_each_row(self, steps: Sequence[Step], work: float, span: Span | None) -> None:
+        """Refuse this much work for each row of their cross join, if it is too much once the tables are counted."""
+        if math.prod(map(self.size, steps)) > self.work_limit.limits.work / max(work, 1):
+            for step in steps:
+                self.measure(step)
+            self.work_limit.require(Cost(times(math.prod(map(self.size, steps)), work)), span)
 
     def require_few_pools(self, step: Step, span: Span | None) -> None:
         """The estimate for sorted rolls is close, so it is trusted where counting them would itself take long."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dicesql.core import tree as t
 from dicesql.core.building import apply, combine, whole_constant
 from dicesql.core.folds import identity
+from dicesql.core.intervals import INF
 from dicesql.core.names import Symbol, fresh
 from dicesql.core.node import Node
 from dicesql.core.operators import ASSOCIATIVE, Op
@@ -14,17 +15,28 @@ from dicesql.planner.context import Context
 from dicesql.planner.strategy import occurring
 from dicesql.planner.tables import Flow
 
+_DRAW = 12  # rows that take as long as drawing one card, and 1 more for each card in the list
+
 
 def one_by_one(context: Context, flow: Flow, node: t.Each | t.Pick) -> Node:
     """The same roll as a fixed number of steps, each skipped by the collections that are too short for it."""
     steps: Node = apply(Op.COUNT, node.items)
     if isinstance(node, t.Pick):
+        _require_few_draws(context, flow, node)
         steps = apply(Op.MIN, steps, node.count)
     known = context.ranges.of(steps, flow.env)
     most = max(known.hi if known.fixed and not node.fallible else _most(context, flow, node, steps), 0)
     if most > context.limits.nesting:
         raise context.limits.exceeded("nesting", f"this takes {most:,} elements one at a time", node.span, needed=most)
     return _drawn(node, steps, most, known.lo) if isinstance(node, t.Pick) else _visited(node, steps, most, known.lo)
+
+
+def _require_few_draws(context: Context, flow: Flow, pick: t.Pick) -> None:
+    """Each draw would be refused in its turn, but only once those before it have been counted."""
+    cards, draws = (context.ranges.of(part, flow.env).few for part in (pick.items, pick))
+    if cards < INF and not (flow.tests or flow.hypothetical):
+        work = draws * (cards - draws) * (_DRAW + cards)
+        context.executor.require_for_each_row([table.step for table in flow.tables], work, pick.span)
 
 
 def _most(context: Context, flow: Flow, node: Node, steps: Node) -> int:

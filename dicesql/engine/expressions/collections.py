@@ -83,6 +83,8 @@ class CollectionSql(ValueSql):
         match op:
             case Op.COLLECTION:
                 return items
+            case Op.CONCAT:
+                return f"list_concat({self.to(first, Shape.LIST)}, {items})"
             case Op.DIFFERENT:
                 return f"list_sort(list_distinct({items}))"
             case Op.MINIMAL | Op.MAXIMAL:

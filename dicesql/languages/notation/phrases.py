@@ -75,7 +75,7 @@ def _plain_mean(node: Node) -> Fraction | None:
     match node:
         case Const(int(value)):
             return Fraction(value)
-        case Apply(Op.SUM, (t.Many(Apply(Op.AT_LEAST, (Const(int(count)), *_)), t.Die(Const(int(sides)))),)):
+        case Apply(Op.SUM, (t.Many(Const(int(count)), t.Die(Const(int(sides)))),)):
             return Fraction(count * (sides + 1), 2)
         case Apply(Op.ADD | Op.NEG | Op.MUL as op, args):  # the terms are independent, so their means multiply too
             means = [mean for mean in map(_plain_mean, args) if mean is not None]

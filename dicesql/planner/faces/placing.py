@@ -102,10 +102,7 @@ class Placing:
     def _in_rounds(self) -> tuple[Flow, Node]:
         rule, turns = self.rule, len(self.faces)
         names = [placed(index) for index in range(len(self.moves))]
-        folds = {
-            name: Var(name) if feature.streak else combine(feature.fold, [Var(name), feature.each])
-            for name, feature in rule.features.items()
-        }
+        folds = {name: self._after_a_face(Var(name), feature) for name, feature in rule.features.items()}
         stretches = Stretches(self.relations, rule, self.faces)
         following: Node = record(*[Var(own.after) for own in names], *folds.values())
         if len(names) == 1 and folds:
@@ -134,6 +131,13 @@ class Placing:
         each = Size(1, self._capped(self.sizes.states), peak=self.peak)
         rounds = self.relations.iterate(start, advance, caption, turns, each, last_only=bool(rule.extra_faces))
         return over(rounds).where(done), rule.finish
+
+    def _after_a_face(self, so_far: Node, feature: Feature) -> Node:
+        if feature.streak:  # settled once the streak is known
+            return so_far
+        if feature.lists_faces:  # the faces come in order, and sorting would take most of the time
+            return apply(Op.CONCAT, *((so_far, feature.each) if self.rule.upward else (feature.each, so_far)))
+        return combine(feature.fold, [so_far, feature.each])
 
     def _with_moves_worked_out(self, following: Node) -> Node:
         """What a face contributes depends on the move alone, and moves are far fewer than states."""

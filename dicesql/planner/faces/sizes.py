@@ -52,7 +52,8 @@ def sizes_of(rule: Rule, faces: Sequence[int], each: Mapping[Name, Range], resul
         outcomes = min(outcomes, result.cardinality())
     outcomes = min(outcomes, math.prod(multisets(len(faces), count) for count in dice))
     # A state is no more than the dice placed so far, and those are one sorted roll of fewer dice on fewer faces.
-    partial_rolls = math.prod(multisets(len(faces) // 2 + 2, count) for count in dice)
+    # Over all the faces, there are about as many of those as there are sorted rolls of a die with one face more.
+    partial_rolls = math.prod(multisets(len(faces) + 1, count) // len(faces) + 1 for count in dice)
     states = min(_placements(rule, dice) * outcomes // _TOGETHER + 1, partial_rolls)
     lists = any(feature.fold.holds_lists for feature in rule.features.values())
     return Sizes(int(states), outcomes, [count // 3 + 2 for count in dice], _LIST_WORK if lists else 1)

@@ -26,6 +26,7 @@ _LOWER_BOUND_BITS = (
     120  # branching squares the total at each level, so results that are lower bounds anyway are rounded down
 )
 _LEVELS = 10  # the recursion limit over this is how deep such calls may go, as each level is a query or two
+_CALL = 8_000  # rows that take as long as one call does on its way through Python, down and up again
 _INDEX = Symbol("call")
 
 
@@ -62,6 +63,8 @@ class CallByCall(Strategy):
     def build(self) -> Flow:
         task, node, frame = self.task, self.task.node, self.context.frame
         assert isinstance(node, t.Call)
+        if task.reads and frame is None:
+            self.context.executor.require_for_each_row([task.domain.step], _CALL, node.span)
         callee = node.but(args=(), cap=None)
         calls = [_Call(callee, task.values_of(node.args, case)) for case in task.cases]
         depth = self._counted(calls) if frame is None else frame.depth

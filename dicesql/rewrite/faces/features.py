@@ -33,6 +33,7 @@ class Feature(NamedTuple):
     needs: Needs
     support: frozenset[int] | None = None  # other faces contribute nothing, if that is known
     flag: bool = False  # it is 1 if any face contributes 1, and else 0
+    lists_faces: bool = False  # it is a union, to which each face contributes only copies of itself
     streak: Streak | None = None  # if so, `each` reads only FACE and STREAK
 
     @property
@@ -53,7 +54,8 @@ def repeated(fold: Fold, copies: Node, value: Node) -> Node:
 
 def fold_over(view: View, each: Node, fold: Fold, needs: Needs = NO_NEEDS) -> Feature | None:
     """The fold of `each` for every element of a view."""
-    return Feature(repeated(fold, view.copies, each), fold, view.needs | needs, view.support) if view.listed else None
+    contributed, lists_faces = repeated(fold, view.copies, each), fold == UNION and each == Var(FACE)
+    return Feature(contributed, fold, view.needs | needs, view.support, False, lists_faces) if view.listed else None
 
 
 def feature_of(node: Node, views: Views) -> Feature | None:
