@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -39,6 +40,25 @@ def is_constant(node: Node, value: Any) -> bool:
 def whole_constant(node: Node) -> int:
     assert isinstance(node, Const) and isinstance(node.value, int), node
     return node.value
+
+
+def cancelled(node: Node) -> int | None:
+    """The value of a sum whose other terms cancel, as those of n - (n - 3) do."""
+    terms: Counter[Node] = Counter()
+
+    def add(part: Node, sign: int) -> None:
+        match part:
+            case Const(int(value)):
+                terms[ONE] += sign * value
+            case Apply(Op.ADD | Op.NEG as op, args):
+                for arg in args:
+                    add(arg, sign if op is Op.ADD else -sign)
+            case _:
+                terms[part] += sign
+
+    add(node, 1)
+    value = terms.pop(ONE, 0)
+    return None if any(terms.values()) else value
 
 
 def negated(test: Node) -> Node:

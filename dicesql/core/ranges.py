@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from dicesql.core import tree as t
+from dicesql.core.building import cancelled, minus
 from dicesql.core.folds import UNION
 from dicesql.core.intervals import (
     ANY_TEXT,
@@ -126,7 +127,8 @@ class Ranges:
             case t.Pick():
                 return operated(Op.LEAST, parts[1], parts[0])
             case t.Keep(fold=fold):
-                return folded(fold, operated(Op.ADD, parts[3], operated(Op.NEG, parts[2])), parts[4])
+                kept = operated(Op.ADD, parts[3], operated(Op.NEG, parts[2]))
+                return folded(fold, kept._replace(hi=min(kept.hi, _most_kept(node))), parts[4])
             case t.Call(function, _, measures):
                 result = self._called(function, tuple(parts))
                 for measure in measures:
@@ -240,3 +242,10 @@ def _widened_recursion(before: Recursion, after: Recursion) -> Recursion:
     arguments = {name: tuple(map(widened, old, after.arguments[name])) for name, old in before.arguments.items()}
     results = {name: widened(before.results.get(name, NOTHING), new) for name, new in after.results.items()}
     return Recursion(after.arguments | arguments, results)
+
+
+def _most_kept(keep: t.Keep) -> Any:
+    """The best k of n dice start at max(0, n - k), where intervals alone would not see that the two n are one."""
+    starts = keep.start.args if isinstance(keep.start, t.Apply) and keep.start.op is Op.MAX else ()
+    sizes = [cancelled(minus(keep.stop, start)) for start in starts if not start.random]
+    return min((size for size in sizes if size is not None), default=INF)

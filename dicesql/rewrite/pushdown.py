@@ -54,7 +54,7 @@ def push_operation(node: Apply, range_of: RangeOf, ranges: Ranges) -> Node | Non
     return _push_measure(node)
 
 
-def push_as_last_resort(node: Node, range_of: RangeOf) -> Node | None:
+def push_as_last_resort(node: Node, range_of: RangeOf, simplify: Callable[[Node], Node]) -> Node | None:
     """What the other pushes hold back, since they hide pools that might go face by face together."""
     if isinstance(node, t.Each) and _reads_another_pool(node, range_of) and _opens(node.items, False):
         return _push(node.but(items=Var(HOLE)), node.fold, node.items)
@@ -62,7 +62,7 @@ def push_as_last_resort(node: Node, range_of: RangeOf) -> Node | None:
         return None
     fold, items = measure_fold(node), node.args[-1]
     if fold is not None and fold.size:
-        return _trimmed_union(node, items.children, fold, range_of)
+        return _trimmed_union(node, items.children, fold, lambda part: range_of(simplify(part)).most)
     return _push_measure(node)
 
 
@@ -170,8 +170,11 @@ def _dropped_from_last_throws(size: Node, pool: Node, ranges: Ranges) -> Node | 
     return None
 
 
-def _trimmed_union(node: Apply, parts: Sequence[Node], fold: Fold, range_of: RangeOf) -> Node | None:
-    """The best few of a union are among the best few of each part."""
+def _trimmed_union(node: Apply, parts: Sequence[Node], fold: Fold, most: Callable[[Node], float]) -> Node | None:
+    """The best few of a union are among the best few of each part.
+
+    A part is only trimmed if it is then known to be short enough, or it would be trimmed again and again.
+    """
 
     def best(*of: Node) -> Node:
         return node.but(args=(node.args[0], apply(Op.UNION, *of)))
@@ -180,7 +183,7 @@ def _trimmed_union(node: Apply, parts: Sequence[Node], fold: Fold, range_of: Ran
         return None
     if sum(part.random for part in parts) > 2 and len(parts) > fold.size + 1:
         return best(best(*parts[:-1]), parts[-1])
-    trimmed = [best(part) if part.random and range_of(part).most > fold.size else part for part in parts]
+    trimmed = [best(part) if part.random and most(part) > fold.size >= most(best(part)) else part for part in parts]
     return None if trimmed == list(parts) else best(*trimmed)
 
 

@@ -55,9 +55,10 @@ class Rewriter:
 
         Lists cost far more than numbers, so they come last.
         """
+        range_of, simplify = partial(self.ranges.of, env=env), partial(self.simplify, env=env)
         if isinstance(node, t.Call):
-            return self.simplify(sets.with_rolled_sets(node, self.functions, partial(self.ranges.of, env=env)), env)
-        if not scans.builds_pool(node, partial(self.ranges.of, env=env)):
+            return simplify(sets.with_rolled_sets(node, self.functions, range_of))
+        if not scans.builds_pool(node, range_of):
             return None
         die_by_die = partial(die_folds.summarised, node, env, self.simplify)
         face_by_face = partial(scans.scanned, node, env, self.simplify) if by_face else lambda lists: None
@@ -67,7 +68,7 @@ class Rewriter:
             or die_by_die(die_folds.Allow.LISTS)
             or die_by_die(die_folds.Allow.UNROLLING)
         )
-        if found is None and (pushed := pushdown.push_as_last_resort(node, partial(self.ranges.of, env=env))):
-            found = self._summarise(self.simplify(pushed, env), env, by_face)
+        if found is None and (pushed := pushdown.push_as_last_resort(node, range_of, simplify)):
+            found = self._summarise(simplify(pushed), env, by_face)
         found = found or face_by_face(lists=True)
-        return found and self.simplify(found, env)
+        return found and simplify(found)

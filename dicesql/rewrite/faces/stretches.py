@@ -6,11 +6,10 @@ complete if it is no longer than the streak. So one number answers for all of th
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import NamedTuple
 
 from dicesql.core.binding import bound_names
-from dicesql.core.building import apply, minus
+from dicesql.core.building import apply, cancelled, minus
 from dicesql.core.folds import ADD, identity
 from dicesql.core.intervals import Env, Range, element, hull
 from dicesql.core.node import Node
@@ -97,7 +96,7 @@ class _Tests:
         if (op, bar) in _ASKS_IF_ANY and (stretch := self._missing(count)):
             return apply(op, self._is_broken(stretch, env), bar)
         stretch = self._showing(count)
-        if op in (Op.EQ, Op.GE) and stretch and _constant(minus(bar, stretch.length)) == 0:
+        if op in (Op.EQ, Op.GE) and stretch and cancelled(minus(bar, stretch.length)) == 0:
             when_complete = apply(op, apply(Op.MAX, ZERO, bar), bar)
             return If(self._is_broken(stretch, env), ZERO, when_complete)
         return None
@@ -126,25 +125,6 @@ class _Tests:
     def _is_broken(self, stretch: _Stretch, env: Env) -> Node:
         self.stretches.append(stretch)
         self.ends += [element(self._ranges.of(end, env)) for end in (stretch.low, stretch.high)]
-        length = _constant(stretch.length)
+        length = cancelled(stretch.length)
         self.longest = max(self.longest, self._ranges.of(stretch.length, env).hi if length is None else length)
         return apply(Op.LT, STREAK, stretch.length)
-
-
-def _constant(node: Node) -> int | None:
-    """The value of a sum whose other terms cancel."""
-    terms: Counter[Node] = Counter()
-
-    def add(part: Node, sign: int) -> None:
-        match part:
-            case Const(int(value)):
-                terms[ONE] += sign * value
-            case Apply(Op.ADD | Op.NEG as op, args):
-                for arg in args:
-                    add(arg, sign if op is Op.ADD else -sign)
-            case _:
-                terms[part] += sign
-
-    add(node, 1)
-    value = terms.pop(ONE, 0)
-    return None if any(terms.values()) else value
