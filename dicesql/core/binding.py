@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Mapping
 from functools import cache
 from typing import TypeVar
 
+from dicesql.core.building import let_all
 from dicesql.core.errors import Span
 from dicesql.core.names import NO_NAMES, Name, Names, fresh
 from dicesql.core.node import Node
@@ -84,6 +85,14 @@ def definition(functions: Functions, call: Call) -> Function:
     return function
 
 
+def inlined(functions: Functions, call: Call) -> Node:
+    """The body of the function, with the call's arguments bound around it."""
+    params, body, *_ = definition(functions, call)
+    names = [fresh(param, call.free, frozenset(params) - {param}) for param in params]
+    body = substitute(body, dict(zip(params, map(Var, names), strict=True)))
+    return let_all(zip(names, call.args, strict=True), body)
+
+
 def callees(functions: Functions, name: Name) -> set[Name]:
     """Every function that a call of this one may lead to."""
     found: set[Name] = set()
@@ -93,6 +102,13 @@ def callees(functions: Functions, name: Name) -> set[Name]:
         pending += called - found
         found |= called
     return found
+
+
+def throws_dice(node: Node, functions: Functions) -> bool:
+    """A call counts as a roll elsewhere, even if no function that it leads to throws any."""
+    called = {part.function for part in walk(node) if isinstance(part, Call)} if node.random else set()
+    bodies = [functions[name].body for name in called.union(*[callees(functions, name) for name in called])]
+    return any(part.ROLLS and not isinstance(part, Call) for body in (node, *bodies) for part in walk(body))
 
 
 def with_functions_renamed(tree: Node, functions: Functions, names: Mapping[Name, Name]) -> tuple[Node, Functions]:

@@ -82,7 +82,7 @@ _METHODS: dict[Method, tuple[type[Strategy], ...]] = {
 class Planner(Context):
     @staticmethod
     def start(session: Session, functions: t.Functions, settings: Settings, restructure: bool = True) -> Planner:
-        rewriter = Rewriter(functions, restructure, session.check_time)
+        rewriter = Rewriter(functions, restructure, session.check_time, counts_calls=bool(settings.depth))
         executor = Executor(session, WorkLimit(session.limits, settings.approximate))
         return Planner(settings, rewriter, Relations(executor, rewriter.ranges, settings))
 

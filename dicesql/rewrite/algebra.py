@@ -163,6 +163,10 @@ def _collections(node: Apply, ranges: list[Range], range_of: RangeOf) -> Node | 
             return apply(Op.MIN, apply(Op.LARGEST, Const(known.few - known.few // 2), items))
         case Op.MINUS, _ if isinstance(first, Apply) and first.op in (Op.RANGE, Op.DIFFERENT):  # no face is there twice
             return apply(Op.DROP, items, first, span=node.span)
+        case Op.MINUS, _ if first == items and not (first.random or first.fallible):
+            return EMPTY
+        case Op.LARGEST | Op.LEAST, Apply(op, (Const(int(size)), whole)) if op is node.op and isinstance(first, Const):
+            return apply(op, Const(min(size, ranges[0].lo)), whole, span=node.span)
         case Op.MINUS, Apply(end, (*size, whole)) if end in _WITHOUT and whole == first and not first.random:
             if end in WINDOWS or not size:
                 return apply(_WITHOUT[end], *(size or [ONE]), first, span=node.span)

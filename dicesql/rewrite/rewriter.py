@@ -11,21 +11,29 @@ from dicesql.core.intervals import Env
 from dicesql.core.node import Node
 from dicesql.core.ranges import Ranges, in_scope
 from dicesql.core.tree import Let
-from dicesql.rewrite import die_folds, pushdown, records
+from dicesql.rewrite import die_folds, peeling, pushdown, records
 from dicesql.rewrite.faces import scans, sets
 from dicesql.rewrite.simplify import Simplifier, in_each_child
 
 
 class Rewriter:
-    """Without `restructure` it only folds constants and drops checks, which leaves the plain cross join."""
+    """Without `restructure` it only folds constants and drops checks, which leaves the plain cross join.
+
+    With `counts_calls`, as for --depth, no recursion is written out.
+    """
 
     def __init__(
-        self, functions: t.Functions, restructure: bool = True, tick: Callable[[], None] = lambda: None
+        self,
+        functions: t.Functions,
+        restructure: bool = True,
+        tick: Callable[[], None] = lambda: None,
+        counts_calls: bool = False,
     ) -> None:
         self.functions = functions
         self.ranges = Ranges(functions)
         self.restructure = restructure
         self.simplify = Simplifier(self.ranges, restructure, tick)
+        self._counts_calls = counts_calls
         self._summaries: dict[Any, Node] = {}
 
     def rewrite(self, node: Node, env: Env, by_face: bool = True) -> Node:
@@ -57,6 +65,8 @@ class Rewriter:
         """
         range_of, simplify = partial(self.ranges.of, env=env), partial(self.simplify, env=env)
         if isinstance(node, t.Call):
+            if not self._counts_calls and (terms := peeling.written_out(node, env, self.simplify)):
+                return self._summarise(simplify(terms), env, by_face)
             return simplify(sets.with_rolled_sets(node, self.functions, range_of))
         if not scans.builds_pool(node, range_of):
             return None

@@ -8,11 +8,10 @@ from functools import cache, partial
 from typing import Any
 
 from dicesql.core import tree as t
-from dicesql.core.binding import callees, definition, evaluated_once, substitute
-from dicesql.core.building import apply, let_all, whole_constant
+from dicesql.core.binding import callees, evaluated_once, inlined, substitute
+from dicesql.core.building import apply, whole_constant
 from dicesql.core.folds import ADD, UNION, fold_values, identity
 from dicesql.core.intervals import Env, Range
-from dicesql.core.names import fresh
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.ranges import RangeOf, Ranges, in_scope
@@ -116,12 +115,7 @@ class Simplifier:
 
     def _inlined(self, call: t.Call) -> Node | None:
         """The body of a function that is not recursive."""
-        if self._recursive(call.function):
-            return None
-        params, body, *_ = definition(self.ranges.functions, call)
-        names = [fresh(param, call.free, frozenset(params) - {param}) for param in params]
-        body = substitute(body, dict(zip(params, map(Var, names), strict=True)))
-        return let_all(zip(names, call.args, strict=True), body)
+        return None if self._recursive(call.function) else inlined(self.ranges.functions, call)
 
     def _composed(self, call: t.Call, range_of: RangeOf) -> Node | None:
         """A compositional function of a pool is that of one half combined with that of the other."""

@@ -105,7 +105,7 @@ def test_floats_are_offered_only_where_they_help(cli, source, helps):
         "x := {20d6, 20d8, 20d10}; y := {20d12, 20d4}; sum (x -- y)",
         "function f(x) = if d300 = 1 then 0 else 1 + call f(x)\ncall f(1)",
         "deck := 4#(1..13); a := deck pick 10; b := (deck -- a) pick 5; [a, b]",
-        "function f(x) = if x then ((max x) * call f(x -- max x)) mod 7 + 1 else 0\ncall f(12d12)",
+        "function f(x) = if 2 < x then ((max x) * call f(x -- max x)) mod 7 + 1 else 0\ncall f(12d12)",
     ],
 )
 def test_what_cannot_finish_is_refused_for_its_work_and_not_for_its_time(cli, source):

@@ -83,15 +83,47 @@ class Shapes(Writer):
         return "call", "f", self.one_of(3, 5, ("d", 4))
 
     def peeling(self):
-        """A recursion that takes one die off a pool in each call."""
-        end = self.one_of("max", "min")
+        """A recursion that takes one die off a pool in each call. The size of the pool seldom tells when it ends."""
+        end, pool = self.one_of("max", "min"), self.one_of(self.dice(), *[("=/=", 2, self.dice())] * 3)
         call = "call", "f", ("--", "p", (end, "p")), self.one_of(("-", "n", "top"), "n")
         step = self.one_of(("+", 1, call), ("if", ("<=", "top", "n"), ("+", "top", call), 0))
         self.functions["f"] = ("p", "n"), ("if", "p", (":=", "top", (end, "p"), step), "n")
         size = self.between(2, 9)
-        read_again = ":=", "x", self.dice(), ("pair", ("call", "f", "x", size), self.one_of(("sum", "x"), "x"))
-        in_a_branch = ":=", "x", self.dice(), ("if", (">", 3, ("max", "x")), ("call", "f", "x", size), ("d", 2))
-        return self.one_of(("call", "f", self.dice(), size), read_again, in_a_branch)
+        read_again = ":=", "x", pool, ("pair", ("call", "f", "x", size), self.one_of(("sum", "x"), "x"))
+        in_a_branch = ":=", "x", pool, ("if", (">", 3, ("max", "x")), ("call", "f", "x", size), ("d", 2))
+        return self.one_of(("call", "f", pool, size), read_again, in_a_branch)
+
+    def score(self, a, b):
+        """Of one die against another."""
+        test, margin = (self.one_of(*FILTERS), a, b), ("-", a, b)
+        worth = self.one_of(1, a, b, margin, ("+", ("*", 2, a), 1), ("*", a, b), ("/", 12, ("+", a, 2)))
+        return self.one_of(
+            ("if", test, worth, self.one_of(0, 0, -1, b, ("-", b, a))),
+            (self.one_of("count", "sum"), test),
+            ("sgn", margin),
+            ("max", ("@", *self.one_of((0, margin), (margin, 0), (a, b)))),
+            ("min", ("@", a, b)),
+        )
+
+    def paired_off(self):
+        """Rank against rank, by a loop or by a recursion."""
+        end, inner = self.one_of(("largest", "min"), ("least", "max"))
+        places = "i", self.one_of("i", "i", ("+", "i", 1))
+        ranked = [(inner, (end, place, pool)) for place, pool in zip(places, "ab", strict=True)]
+        top = self.one_of("max", "min")
+        rest, score = [("--", pool, (top, pool)) for pool in "ab"], self.score((top, "a"), (top, "b"))
+        call = "call", "f", *rest, "n"
+        step = self.one_of(("+", score, call), ("call", "f", *rest, ("+", "n", score)), ("-", score, ("*", 2, call)))
+        self.functions["f"] = ("a", "b", "n"), ("if", ("&", "a", "b"), step, "n")
+        by_loop = "sum", ("foreach", "i", ("..", 1, self.between(1, 3)), self.score(*ranked))
+        rule = self.one_of(by_loop, ("call", "f", "a", "b", 0))
+        return ":=", "a", self.source(), (":=", "b", self.dice(most=3), rule)
+
+    def rerolling_some(self):
+        held = self.one_of((self.one_of(*FILTERS), 2, "x"), ("keep", "x", ("--", "x", ("different", "x"))))
+        again = "@", "held", ("#", ("-", 4, ("count", "held")), ("d", 3))
+        kept = self.one_of("sum", "max"), (self.one_of("largest", "least"), self.between(2, 3), again)
+        return ":=", "x", ("#", 4, ("d", 3)), (":=", "held", held, kept)
 
     def blind_to_repeats(self):
         """A recursion that reads which faces show; or, now and then, also how often."""

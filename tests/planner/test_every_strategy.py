@@ -27,7 +27,8 @@ SHAPES = {
     "ExplodingSum": [Shapes.exploding_sum],
     "OneRank": [Shapes.one_rank],
     "FairKeep": [Shapes.fair_keep],
-    "FaceByFace": [Shapes.several_pools, Shapes.several_pools, Shapes.hands, Shapes.one_rank, Shapes.stretches] * 3,
+    "FaceByFace": [Shapes.several_pools, Shapes.several_pools, Shapes.hands, Shapes.one_rank] * 3
+    + [Shapes.stretches, Shapes.paired_off] * 2,
     "WholePools": [Shapes.several_pools],
     "Conditioning": [Shapes.rerolled],
     "LoopAsChain": [Shapes.best_of_explosions],
@@ -35,7 +36,7 @@ SHAPES = {
     "FollowEach": [Shapes.peeling, Shapes.peeling, Shapes.blind_to_repeats],
     "MarkovChain": [Shapes.tail_recursion, Shapes.peeling],
     "CallByCall": [Shapes.branching_recursion],
-    "PlanForEachCase": [Shapes.pool_against_a_roll, Shapes.pool_of_rolled_size],
+    "PlanForEachCase": [Shapes.pool_against_a_roll, Shapes.pool_of_rolled_size, Shapes.rerolling_some],
 }
 PEAKS = {"BIGINT": None, "HUGEINT": 2**63, "residues": 2**127, "DOUBLE": None}  # what calls for the wider exact kinds
 ROLLS = 4  # of each shape

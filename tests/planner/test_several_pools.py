@@ -9,6 +9,7 @@ from oracle.agreement import as_source
 import dicesql
 
 RUN = "max foreach a in 1..{0} do foreach b in a..{0} do if (a..b) drop x then 0 else b - a + 1"
+SAME, REST = "(count (max a) = (max b))", "a -- max a, b -- max b"
 
 
 def mechanic(result, **pools):
@@ -97,6 +98,8 @@ def test_no_two_neighbours_among_many_faces(spelling):
         ("a := 15d6; b := 15d6; sum foreach i in 1..15 do count (min largest i a) = (min largest i b)", "troll"),
         mechanic("len(list_filter(a, lambda x, i: x = b[i]))", a="15d6", b="15d6"),
         ("15 - count (15d6 -- 15d6)", "troll"),
+        (f"call f(15d6, 15d6)\nfunction f(a, b) = if a & b then {SAME} + call f({REST}) else 0", "troll"),
+        (f"call f(15d6, 15d6, 0)\nfunction f(a, b, n) = if a then call f({REST}, n + {SAME}) else n", "troll"),
     ],
 )
 def test_two_pools_that_are_the_same(spelling):
@@ -110,3 +113,26 @@ def test_two_pools_that_are_the_same(spelling):
 def test_a_second_hand_is_as_good_as_a_first():
     deal = "deck := 4#(1..13); a := deck pick 9; b := (deck -- a) pick 7; "
     assert run(deal + "count (b keep a)").mean == 7 * (1 - Fraction(math.comb(48, 9), math.comb(51, 9)))
+
+
+def test_margins_and_winning_dice():
+    """In each pair, the higher die is the lower one plus the margin. By symmetry each side wins half of all margins."""
+    pools, pairs = {"a": "14d6", "b": "14d6"}, "list_sum([{} FOR p IN list_zip(a, b)])"
+    margins = run(*mechanic(pairs.format("GREATEST(p[1] - p[2], 0)"), **pools)).mean
+    assert run(*mechanic(pairs.format("GREATEST(p[1], p[2])"), **pools)).mean == 49 + margins
+    assert run(*mechanic(pairs.format("abs(p[1] - p[2])"), **pools)).mean == 2 * margins
+    assert run(*mechanic(pairs.format("CASE WHEN p[1] > p[2] THEN p[1] ELSE 0 END"), **pools)).probability(
+        84
+    ) == Fraction(5**14, 6**28)
+
+
+def test_a_face_of_one_pool_is_no_divisor_for_another():
+    """All nine dice give 12 only if they are ones, and the other pool has none."""
+    roll = run("a := 9d6; b := 9#(z6); sum foreach v in (a -- b) do 12 / v")
+    assert roll.probability(108) == Fraction(1, 6**9) * Fraction(6, 7) ** 9
+
+
+def test_the_best_few_after_rerolling_some():
+    roll = run("x := 10d6; held := 4 <= x; sum largest 2 {held, (10 - count held)d6}")
+    six = Fraction(1, 6) + Fraction(1, 2) / 6
+    assert roll.probability(12) == 1 - (1 - six) ** 10 - 10 * six * (1 - six) ** 9

@@ -6,16 +6,15 @@ from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple
 
-from dicesql.core.binding import substitute
 from dicesql.core.building import apply, field_of, record
 from dicesql.core.folds import ADD, MAX, UNION, Fold, identity
-from dicesql.core.names import Name, Symbol
+from dicesql.core.names import Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import WINDOWS, Op
 from dicesql.core.tree import FACE, ZERO, Apply, Const, Each, If, Var
 from dicesql.core.values import Value, collection
 from dicesql.rewrite.die_folds import fold_made_by
-from dicesql.rewrite.faces.views import NO_NEEDS, Needs, View, Views
+from dicesql.rewrite.faces.views import NO_NEEDS, Needs, View, Views, at_face
 
 STREAK = Var(Symbol("streak"))
 
@@ -62,7 +61,7 @@ def feature_of(node: Node, views: Views) -> Feature | None:
     """A fold of a collection that can be seen one face at a time, or such a collection itself."""
     made = fold_made_by(node)
     if isinstance(node, Each):
-        items, body = views.of(node.items), _at_face(node.body, node.name, views)
+        items, body = views.of(node.items), _body_at_face(node.body, node, views)
         return items and body and fold_over(items, body[0], node.fold, body[1])
     if made and made[0].op in (Op.ADD, Op.MAX, Op.MIN):
         fold, view = made[0], views.of(made[1])
@@ -74,16 +73,16 @@ def feature_of(node: Node, views: Views) -> Feature | None:
     return view and fold_over(view, Var(FACE), MAX if single else UNION)
 
 
-def _at_face(node: Node, element: Name, views: Views) -> tuple[Node, Needs] | None:
+def _body_at_face(node: Node, loop: Each, views: Views) -> tuple[Node, Needs] | None:
     """The body of a foreach, which may read the pools only for the dice that equal its element."""
     if node.free.isdisjoint(views.pools):
-        return substitute(node, {element: Var(FACE)}), Needs()
+        return at_face(node, loop.name, views.range_of(loop.items)), Needs()
     match node:
-        case Apply(Op.WHERE_EQ | Op.KEEP, (Var(name), items)) if name == element and items.free <= views.pools:
+        case Apply(Op.WHERE_EQ | Op.KEEP, (Var(name), items)) if name == loop.name and items.free <= views.pools:
             view = views.of(items)
             return view and (apply(Op.COPIES, view.copies, Var(FACE)), view.needs)
         case Apply() | If():
-            children = [found for child in node.children if (found := _at_face(child, element, views))]
+            children = [found for child in node.children if (found := _body_at_face(child, loop, views))]
             if len(children) == len(node.children):
                 return node.with_children([child for child, _ in children]), reduce(
                     Needs.__or__, [n for _, n in children]

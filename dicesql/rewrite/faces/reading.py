@@ -15,9 +15,10 @@ from dicesql.core.operators import COMPARISONS, Op
 from dicesql.core.tree import Apply, Const, Each, If, Var, map_children, walk
 from dicesql.core.values import elements
 from dicesql.rewrite.faces.features import Feature, feature_of, presence
+from dicesql.rewrite.faces.pairing import as_duels
 from dicesql.rewrite.faces.sets import with_sets
 from dicesql.rewrite.faces.stretches import over_stretches
-from dicesql.rewrite.faces.sums import Sum, as_leads, total_of
+from dicesql.rewrite.faces.sums import Sum, total_of
 from dicesql.rewrite.faces.views import Views
 from dicesql.rewrite.pools import unrolled
 from dicesql.rewrite.simplify import Simplifier
@@ -97,8 +98,8 @@ class Reading:
                 flag = None
         if flag:
             return flag
-        if leads := self._leads(node):
-            return self._named_sum(leads, node)
+        if duels := self._duels(node):
+            return self._named_sum(duels, node)
         feature = feature_of(node, self.views) if self._lists or not self.views.range_of(node).pool else None
         named = feature and self._named(feature, node)
         if feature and (known := self.views.range_of(node)).pool:
@@ -109,8 +110,9 @@ class Reading:
         found = presence(count, holds, self.views)
         return found and self._named(found[0], node, lambda flag: flag if found[1] else negated(flag))
 
-    def _leads(self, node: Node) -> Sum | None:
-        return as_leads(node, self.views, lambda part: self._simplify(part, self._env))
+    def _duels(self, node: Node) -> Sum | None:
+        found = as_duels(node, self.views, self._simplify.in_place, self._env)
+        return found and Sum(*found)
 
     def _named_sum(self, total: Sum, node: Node) -> Node:
         return self._named(total.as_feature(), node, lambda value: apply(Op.ADD, value, Const(total.constant)))
@@ -169,7 +171,7 @@ class Reading:
             case Apply(Op.ADD, terms):
                 sums = [own for own in map(self._as_sum, terms) if own]
                 return total_of(sums) if len(sums) == len(terms) else None
-        if leads := self._leads(node):
-            return leads
+        if duels := self._duels(node):
+            return duels
         feature = feature_of(node, self.views) if self.views.range_of(node).integer else None
         return Sum([(1, feature)]) if feature and feature.fold == ADD else None

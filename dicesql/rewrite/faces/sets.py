@@ -6,14 +6,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import TypeAlias
 
-from dicesql.core.binding import callees
+from dicesql.core.binding import throws_dice
 from dicesql.core.building import apply
 from dicesql.core.folds import UNION, Fold
 from dicesql.core.names import Name, Names
 from dicesql.core.node import Node
 from dicesql.core.operators import SELECTIONS, Op
 from dicesql.core.ranges import RangeOf
-from dicesql.core.tree import Apply, Call, Each, Functions, If, Many, Var, walk
+from dicesql.core.tree import Apply, Call, Each, Functions, If, Many, Var
 
 _BLIND_TO_REPEATS = (Op.MAX, Op.MIN, Op.DIFFERENT)
 _Parameter: TypeAlias = tuple[Name, int]  # a function, and a place among its parameters
@@ -31,7 +31,7 @@ def with_sets(node: Node, pools: Names, functions: Functions) -> Node:
             return node.with_child(0, as_set(chosen))
         case If(Apply(Op.COUNT, (Apply(op, (_, items)) as selected,)) as test) if op in SELECTIONS:
             return node.but(test=test.with_child(0, selected.with_child(1, as_set(items))))
-        case Each(_, items, body, fold) if fold.op in _BLIND_TO_REPEATS and not _throws_dice(body, functions):
+        case Each(_, items, body, fold) if fold.op in _BLIND_TO_REPEATS and not throws_dice(body, functions):
             return node.but(items=as_set(items))
         case Call():
             return _with_set_arguments(node, functions, lambda arg: isinstance(arg, Var) and arg.name in pools)
@@ -48,13 +48,6 @@ def _with_set_arguments(call: Call, functions: Functions, is_pool: Callable[[Nod
         if is_pool(arg) and _takes_a_set((call.function, place), functions, frozenset()):
             call = call.with_child(place, apply(Op.DIFFERENT, arg))
     return call
-
-
-def _throws_dice(node: Node, functions: Functions) -> bool:
-    """A call counts as a roll elsewhere, even if no function that it leads to throws any."""
-    called = {part.function for part in walk(node) if isinstance(part, Call)} if node.random else set()
-    bodies = [functions[name].body for name in called.union(*[callees(functions, name) for name in called])]
-    return any(part.ROLLS and not isinstance(part, Call) for body in (node, *bodies) for part in walk(body))
 
 
 def _is_set(node: Node) -> bool:
@@ -94,5 +87,5 @@ def _parts_read(node: Node, as_set: bool, functions: Functions) -> list[tuple[No
         case If(Apply(Op.COUNT, (items,)), then, otherwise):
             return [(items, True), (then, as_set), (otherwise, as_set)]
         case Each(_, items, body, fold) if fold.op in _BLIND_TO_REPEATS or (as_set and fold == UNION):
-            return [(items, not _throws_dice(body, functions)), (body, True)]
+            return [(items, not throws_dice(body, functions)), (body, True)]
     return [(child, False) for child in node.children]

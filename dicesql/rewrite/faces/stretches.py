@@ -17,7 +17,7 @@ from dicesql.core.operators import MIRRORED, Op
 from dicesql.core.ranges import Ranges
 from dicesql.core.tree import FACE, ONE, ZERO, Apply, Const, Each, If, Var
 from dicesql.rewrite.faces.features import STREAK, Feature, Streak
-from dicesql.rewrite.faces.views import Needs, Views
+from dicesql.rewrite.faces.views import Needs, Views, at_face
 from dicesql.rewrite.simplify import in_each_child
 
 _MOST_FACES = 300  # each is visited, and has the loops worked out for every length of streak
@@ -47,23 +47,23 @@ def over_stretches(loop: Each, views: Views, ranges: Ranges, env: Env) -> Featur
     if len(kinds) != 1 or not 0 <= faces.hi - faces.lo < _MOST_FACES:
         return None
     ((items, end),) = kinds
-    view, each = views.of(items), _ending_here(loop, end, items)
+    view, each = views.of(items), _ending_here(loop, end, items, views.range_of(items))
     if view is None or each is None or not each.free.isdisjoint(views.pools):
         return None
     streak = Streak(view.copies, max(min(tests.longest, views.range_of(items).most, faces.hi - faces.lo + 1), 1))
     return Feature(each, loop.fold, view.needs | Needs(faces=frozenset(range(faces.lo, faces.hi + 1))), streak=streak)
 
 
-def _ending_here(loop: Node, end: Node, items: Node, outer: Each | None = None) -> Node | None:
-    """Just the turns of the loops in which `end` is the current FACE."""
+def _ending_here(loop: Node, end: Node, items: Node, known: Range, outer: Each | None = None) -> Node | None:
+    """Just the turns of the loops in which `end` is the current FACE. `known` is the range of the `items`."""
     if not isinstance(loop, Each) or (outer and loop.fold != outer.fold) or STREAK.name in loop.items.free:
         return None
     nothing = Const(identity(loop.fold))
     if not end.free.isdisjoint(bound_names(loop.body)):
-        inner = _ending_here(loop.body, end, items, loop)
+        inner = _ending_here(loop.body, end, items, known, loop)
         return inner and loop.but(body=inner)
     if end == Var(loop.name) and _is_over_the_set(loop, items):
-        return If(STREAK, loop.but(items=Var(FACE)), nothing)
+        return If(STREAK, at_face(loop.body, loop.name, known), nothing)
     return loop.but(body=If(apply(Op.EQ, end, Var(FACE)), loop.body, nothing))
 
 

@@ -15,13 +15,16 @@ from typing import NamedTuple, final
 from dicesql.core.binding import substitute
 from dicesql.core.building import apply, minus
 from dicesql.core.folds import Fold
+from dicesql.core.intervals import INF, Range
 from dicesql.core.names import Name, Names, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import COMPARISONS, FILTERS, SELECTIONS, WINDOWS, Op
 from dicesql.core.ranges import RangeOf
-from dicesql.core.tree import FACE, ONE, ZERO, Apply, Const, Each, If, Var
+from dicesql.core.tree import FACE, ONE, ZERO, Apply, Const, Each, If, Var, walk
 from dicesql.core.values import elements
 from dicesql.rewrite.faces.sources import Source
+
+_NEED_PROOF = frozenset({Op.QUOTIENT, Op.REMAINDER, Op.RANGE, Op.ITEM, Op.COPIES, *WINDOWS})  # of their arguments
 
 
 class Placed(NamedTuple):
@@ -110,6 +113,18 @@ def overlap(starts: Sequence[Node], stops: Sequence[Node]) -> Node:
     return apply(Op.MAX, ZERO, minus(apply(Op.MIN, *stops), apply(Op.MAX, *starts)))
 
 
+def at_face(node: Node, name: Name, known: Range) -> Node:
+    """With FACE for a variable that holds an element.
+
+    Other pools have faces too, for which what was proved of `known` does not hold: a divisor might be 0.
+    """
+    face: Node = Var(FACE)
+    if any(isinstance(part, Apply) and part.op in _NEED_PROOF for part in walk(node)):
+        face = apply(Op.MAX, face, Const(known.lo)) if abs(known.lo) < INF else face
+        face = apply(Op.MIN, face, Const(known.hi)) if abs(known.hi) < INF else face
+    return substitute(node, {name: face})
+
+
 class Views:
     """Gives None for a collection that cannot be had one face at a time. The faces go down, unless `upward`."""
 
@@ -143,7 +158,7 @@ class Views:
                 return items and self.window(op, size, items)
             case Each(name, source, If(test, Var(kept), Const(())), Fold(Op.UNION)) if kept == name:
                 items = self.of(source) if test.free.isdisjoint(self.pools) else None
-                return items and items.derived(If(substitute(test, {name: Var(FACE)}), items.copies, ZERO))
+                return items and items.derived(If(at_face(test, name, self.range_of(source)), items.copies, ZERO))
             case Apply(op, (right,)):
                 items = self.of(right)
                 return items and self._part(op, items)

@@ -1,0 +1,46 @@
+"""Write out a recursion that takes dice off its pools until they are empty, where their sizes are known.
+
+    pairs(a, b) = if a then wins(max a, max b) + pairs(a -- max a, b -- max b) else 0
+
+is one term for each rank, and ranks can be counted face by face where whole pools are far too many.
+"""
+
+from __future__ import annotations
+
+from dicesql.core.binding import evaluated_once, inlined, throws_dice
+from dicesql.core.intervals import Env
+from dicesql.core.node import Node
+from dicesql.core.tree import Call, Let
+from dicesql.rewrite.die_folds import with_derived_inlined
+from dicesql.rewrite.simplify import Simplifier
+
+_MOST_DICE = 100  # in all the arguments; each may become a term of its own
+
+
+def written_out(call: Call, env: Env, simplify: Simplifier) -> Node | None:
+    """None unless the calls throw no dice, and the sizes alone say whether each makes one more."""
+    pools = [known for arg in call.args if (known := simplify.ranges.of(arg, env)).pool]
+    if not pools or any(known.few != known.most for known in pools):
+        return None
+    if throws_dice(call.but(args=()), simplify.ranges.functions) or any(arg.looping for arg in call.args):
+        return None
+    return _without_calls(call, env, simplify.in_place, _MOST_DICE + 1)
+
+
+def _without_calls(node: Node, env: Env, simplify: Simplifier, dice: int) -> Node | None:
+    """Each call must have fewer `dice` in its arguments than the one before."""
+    ranges = simplify.ranges
+    places = [place for place, child in enumerate(node.children) if child.looping]
+    if isinstance(node, Call):
+        left = sum(ranges.of(arg, env).most for arg in node.args)
+        if places or left >= dice:
+            return None
+        body = with_derived_inlined(inlined(ranges.functions, node), node.free, env, ranges, scalars=True)
+        return _without_calls(simplify(body, env), env, simplify, left)
+    if not node.looping:
+        return node
+    if len(places) != 1 or not (places[0] < evaluated_once(node) or isinstance(node, Let)):
+        return None
+    inner = ranges.inside(node, env) if places[0] else env
+    child = _without_calls(node.children[places[0]], inner, simplify, dice)
+    return child and node.with_child(places[0], child)
