@@ -71,6 +71,12 @@ DESIGNS = [
     ),
     _longest_run(12, 10),
     _longest_run(10, 20),
+    _shape(
+        "longest run in 12d12, by recursion",
+        "function run(x, a) = if a = x then 1 + call run(x, a + 1) else 0\n"
+        "x := 12d12; max foreach a in x do call run(x, a)",
+        lambda ice: ice.d12.pool(12).largest_straight(),
+    ),
     _shape("14d6 less 14d6", "count (14d6 -- 14d6)", lambda ice: (ice.d6.pool(14) - ice.d6.pool(14)).size()),
     _shape(
         "those of 10d10 that 8d10 match",
@@ -83,6 +89,12 @@ DESIGNS = [
         lambda ice: ice.d6.pool(20).sort_pair(">", ice.d6.pool(20)).size(),
         params={"attack": 20, "defence": 20},
         only="defender_loses",
+    ),
+    _shape(
+        "the winning dice of 14d6 against 14d6, by recursion",
+        "function won(a, b) = if a & b then (sum (max b) < (max a)) + call won(a -- max a, b -- max b) else 0\n"
+        "call won(14d6, 14d6)",
+        lambda ice: ice.d6.pool(14).sort_pair(">", ice.d6.pool(14)).sum(),
     ),
     _shape(
         "two arrays of six 3d6, by rank",
