@@ -126,8 +126,6 @@ def expression_work(node: Node, env: Env, ranges: Ranges) -> float:
         work += _TEXT_OPERATION if node.op is Op.BESIDE or node.op in STACKS else 0
         work += _OTHER_SQL if any(known.kind is Shape.FRAC for known in involved) else 0
         work += max((_LIST_OPERATION + _length(known) for known in involved if known.pool), default=0)
-        if node.op in (Op.MINUS, Op.KEEP, Op.DROP):  # each element of one is looked for in the other
-            work += _length(involved[1]) * _length(involved[2]) / 2
     return work + inner
 
 

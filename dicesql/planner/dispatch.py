@@ -82,7 +82,8 @@ _METHODS: dict[Method, tuple[type[Strategy], ...]] = {
 class Planner(Context):
     @staticmethod
     def start(session: Session, functions: t.Functions, settings: Settings, restructure: bool = True) -> Planner:
-        rewriter = Rewriter(functions, restructure, session.check_time, counts_calls=bool(settings.depth))
+        keeps_calls = bool(settings.depth) or settings.method is Method.ENUMERATE
+        rewriter = Rewriter(functions, restructure, session.check_time, keeps_calls)
         executor = Executor(session, WorkLimit(session.limits, settings.approximate))
         return Planner(settings, rewriter, Relations(executor, rewriter.ranges, settings))
 

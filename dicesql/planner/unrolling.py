@@ -36,7 +36,8 @@ def _require_few_draws(context: Context, flow: Flow, pick: t.Pick) -> None:
     cards, draws = (context.ranges.of(part, flow.env).few for part in (pick.items, pick))
     if cards < INF and not (flow.tests or flow.hypothetical):
         work = draws * (cards - draws) * (_DRAW + cards)
-        context.executor.require_for_each_row([table.step for table in flow.tables], work, pick.span)
+        read = [table.step for table in flow.tables if not pick.items.free.isdisjoint(table.fields)]
+        context.executor.require_for_each_row(read, work, pick.span)
 
 
 def _most(context: Context, flow: Flow, node: Node, steps: Node) -> int:

@@ -7,6 +7,8 @@ is one term for each rank, and ranks can be counted face by face where whole poo
 
 from __future__ import annotations
 
+import math
+
 from dicesql.core.binding import evaluated_once, inlined, throws_dice
 from dicesql.core.intervals import Env
 from dicesql.core.node import Node
@@ -21,6 +23,9 @@ def written_out(call: Call, env: Env, simplify: Simplifier) -> Node | None:
     """None unless the calls throw no dice, and the sizes alone say whether each makes one more."""
     pools = [known for arg in call.args if (known := simplify.ranges.of(arg, env)).pool]
     if not pools or any(known.few != known.most for known in pools):
+        return None
+    # The time to plan the terms grows as the square of the dice, so a few rolls of many dice are better listed.
+    if math.prod(min(known.cardinality(), 10**9) for known in pools) < sum(known.most for known in pools) ** 2:
         return None
     if throws_dice(call.but(args=()), simplify.ranges.functions) or any(arg.looping for arg in call.args):
         return None
@@ -39,8 +44,11 @@ def _without_calls(node: Node, env: Env, simplify: Simplifier, dice: int) -> Nod
         return _without_calls(simplify(body, env), env, simplify, left)
     if not node.looping:
         return node
-    if len(places) != 1 or not (places[0] < evaluated_once(node) or isinstance(node, Let)):
+    if len(places) != 1:
         return None
-    inner = ranges.inside(node, env) if places[0] else env
+    is_body = isinstance(node, Let) and node.body.looping
+    if not is_body and places[0] >= evaluated_once(node):  # some rolls may not make the call
+        return None
+    inner = ranges.inside(node, env) if is_body else env
     child = _without_calls(node.children[places[0]], inner, simplify, dice)
     return child and node.with_child(places[0], child)

@@ -19,7 +19,7 @@ from dicesql.rewrite.simplify import Simplifier, in_each_child
 class Rewriter:
     """Without `restructure` it only folds constants and drops checks, which leaves the plain cross join.
 
-    With `counts_calls`, as for --depth, no recursion is written out.
+    With `keeps_calls`, as for --depth, which counts them, no recursion is written out.
     """
 
     def __init__(
@@ -27,13 +27,13 @@ class Rewriter:
         functions: t.Functions,
         restructure: bool = True,
         tick: Callable[[], None] = lambda: None,
-        counts_calls: bool = False,
+        keeps_calls: bool = False,
     ) -> None:
         self.functions = functions
         self.ranges = Ranges(functions)
         self.restructure = restructure
         self.simplify = Simplifier(self.ranges, restructure, tick)
-        self._counts_calls = counts_calls
+        self._keeps_calls = keeps_calls
         self._summaries: dict[Any, Node] = {}
 
     def rewrite(self, node: Node, env: Env, by_face: bool = True) -> Node:
@@ -65,7 +65,7 @@ class Rewriter:
         """
         range_of, simplify = partial(self.ranges.of, env=env), partial(self.simplify, env=env)
         if isinstance(node, t.Call):
-            if not self._counts_calls and (terms := peeling.written_out(node, env, self.simplify)):
+            if not self._keeps_calls and (terms := peeling.written_out(node, env, self.simplify)):
                 return self._summarise(simplify(terms), env, by_face)
             return simplify(sets.with_rolled_sets(node, self.functions, range_of))
         if not scans.builds_pool(node, range_of):

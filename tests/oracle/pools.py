@@ -96,7 +96,7 @@ class Shapes(Writer):
     def score(self, a, b):
         """Of one die against another."""
         test, margin = (self.one_of(*FILTERS), a, b), ("-", a, b)
-        worth = self.one_of(1, a, b, margin, ("+", ("*", 2, a), 1), ("*", a, b), ("/", 12, ("+", a, 2)))
+        worth = self.one_of(1, a, b, margin, ("+", ("*", 2, a), 1), ("*", a, b), ("/", 12, ("+", a, 2)), ("/", 12, b))
         return self.one_of(
             ("if", test, worth, self.one_of(0, 0, -1, b, ("-", b, a))),
             (self.one_of("count", "sum"), test),

@@ -136,3 +136,15 @@ def test_the_best_few_after_rerolling_some():
     roll = run("x := 10d6; held := 4 <= x; sum largest 2 {held, (10 - count held)d6}")
     six = Fraction(1, 6) + Fraction(1, 2) / 6
     assert roll.probability(12) == 1 - (1 - six) ** 10 - 10 * six * (1 - six) ** 9
+
+
+def test_a_tie_is_only_on_a_face_that_both_dice_have():
+    """The best die of b is a 1 only if all are, and then a ties or wins unless it has nothing but zeros."""
+    rule = "(if (max a) >= (max b) then 6000 / (max b) else 0) + count (a -- b)"
+    assert run(f"a := 8#z5; b := 8d6; {rule}").at_least(6000) == Fraction(6**8 - 1, 6**16)
+
+
+def test_a_pick_is_not_refused_for_a_roll_that_it_does_not_read():
+    roll = dicesql.run("x := d100; k := d100; h := {300#0, k} pick 5; if (x * sum h) > (x + k) then 1 else 0")
+    winning = sum(k * x > x + k for k in range(1, 101) for x in range(1, 101))
+    assert roll.probability(1) == Fraction(5, 301) * Fraction(winning, 100**2)

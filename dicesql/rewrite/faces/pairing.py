@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from dicesql.core.building import apply, minus
 from dicesql.core.folds import ADD
-from dicesql.core.intervals import Env
+from dicesql.core.intervals import Env, meet
 from dicesql.core.names import Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import COMPARISONS, FILTERS, Op
@@ -66,7 +66,10 @@ class Score(NamedTuple):
 
 
 def as_duels(node: Node, views: Views, simplify: Simplifier, env: Env) -> tuple[list[tuple[int, Duels]], int] | None:
-    """`node` as multiples of duels plus a constant, if it scores one ranked die against another."""
+    """`node` as multiples of duels plus a constant, if it scores one ranked die against another.
+
+    `if a >= b then 1 else -b` is 1, as for a tie; less 1 where b leads; and less b's face where b leads.
+    """
     pair = _first_comparison(node, views) if node.free <= views.pools else None
     a, b = (views.rank(side) for side in pair) if pair else (None, None)
     if pair is None or a is None or b is None:
@@ -93,14 +96,19 @@ def _duels(a: View, b: View, simplify: Simplifier, env: Env) -> Duels:
 
 
 def _score(node: Node, pair: Pair, sign: int, simplify: Simplifier, env: Env) -> Score | None:
-    """Given the sign of the first die less the second."""
-    env = {**env, **{die.name: simplify.ranges.of(side, env) for die, side in zip(_DICE, pair, strict=True)}}
-    dice = dict(zip(pair, _DICE if sign else (_DICE[0], _DICE[0]), strict=True))
-    value = simplify(_with_dice(_with_order(node, pair, sign), dice), env)
+    """Given the sign of the first die less the second. None if some term reads both dice, as their product does."""
+    dice, known = _DICE, [simplify.ranges.of(side, env) for side in pair]
+    if sign == 0:  # then they are one number, which both can show
+        dice, known = (_DICE[0], _DICE[0]), [meet(*known)] * 2
+    if known[0].never:
+        return Score(0, (ZERO, ZERO))
+    env = {**env, **{die.name: own for die, own in zip(_DICE, known, strict=True)}}
+    value = simplify(_with_dice(_with_order(node, pair, sign), dict(zip(pair, dice, strict=True))), env)
     terms = value.args if isinstance(value, Apply) and value.op is Op.ADD else (value,)
     constants = [term.value for term in terms if isinstance(term, Const) and isinstance(term.value, int)]
     parts = [[at_face(term, die.name, env[die.name]) for term in terms if term.free == die.free] for die in _DICE]
-    if len(constants) + sum(map(len, parts)) < len(terms) or not simplify.ranges.of(value, env).integer:
+    is_separate = len(constants) + sum(map(len, parts)) == len(terms)
+    if not (is_separate and simplify.ranges.of(value, env).integer):
         return None
     return Score(sum(constants), tuple(apply(Op.ADD, *own) if own else ZERO for own in parts))
 

@@ -148,7 +148,9 @@ class Reading:
         if not (isinstance(node, Each) and isinstance(node.items, Const)):
             return None
         self._unrolled += len(elements(node.items.value))
-        return self._visit(self._simplify(unrolled(node), env), env, later) if self._unrolled <= _UNROLLED else None
+        terms = self._simplify(unrolled(node), env) if self._unrolled <= _UNROLLED else None
+        # The term for a repeated element may have become a pool of like terms, which no feature can hold.
+        return None if terms is None or terms.random else self._visit(terms, env, later)
 
     def _added(self, node: Apply, env: Env, later: Names) -> Node:
         sums = [self._as_sum(term) if self._can_hoist(term, later) else None for term in node.args]

@@ -121,6 +121,6 @@ def _rule(views: Views, named: Mapping[Feature, Name], finish: Node, simplify: S
 
 
 def _counting(streak: Streak, name: Name) -> Feature:
-    """One more if the face shows, and else back to 0."""
+    """A feature says what each face adds: 1 if the face shows, and else as much as takes the streak back to 0."""
     longer, broken = apply(Op.LT, Var(name), t.Const(streak.most)), apply(Op.NEG, Var(name))
     return Feature(t.If(streak.copies, longer, broken), ADD.capped(streak.most), Needs())

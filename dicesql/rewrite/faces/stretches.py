@@ -55,7 +55,10 @@ def over_stretches(loop: Each, views: Views, ranges: Ranges, env: Env) -> Featur
 
 
 def _ending_here(loop: Node, end: Node, items: Node, known: Range, outer: Each | None = None) -> Node | None:
-    """Just the turns of the loops in which `end` is the current FACE. `known` is the range of the `items`."""
+    """Just the turns of the loops in which `end` is the current FACE. `known` is the range of the `items`.
+
+    The test for that goes in the outermost loop that knows `end`. All the loops down to it must fold alike.
+    """
     if not isinstance(loop, Each) or (outer and loop.fold != outer.fold) or STREAK.name in loop.items.free:
         return None
     nothing = Const(identity(loop.fold))
@@ -97,7 +100,7 @@ class _Tests:
             return apply(op, self._is_broken(stretch, env), bar)
         stretch = self._showing(count)
         if op in (Op.EQ, Op.GE) and stretch and cancelled(minus(bar, stretch.length)) == 0:
-            when_complete = apply(op, apply(Op.MAX, ZERO, bar), bar)
+            when_complete = apply(op, apply(Op.MAX, ZERO, bar), bar)  # 5..3 has no faces, but its length is -1
             return If(self._is_broken(stretch, env), ZERO, when_complete)
         return None
 
@@ -119,8 +122,8 @@ class _Tests:
 
     def _stretch(self, items: Node, low: Node, high: Node) -> _Stretch | None:
         is_plain = items.free and items.free <= self._pools and self._pools.isdisjoint(low.free | high.free)
-        repeats = isinstance(items, Apply) and items.op is Op.DIFFERENT
-        return _Stretch(items.children[0] if repeats else items, low, high) if is_plain else None
+        is_set = isinstance(items, Apply) and items.op is Op.DIFFERENT
+        return _Stretch(items.children[0] if is_set else items, low, high) if is_plain else None
 
     def _is_broken(self, stretch: _Stretch, env: Env) -> Node:
         self.stretches.append(stretch)

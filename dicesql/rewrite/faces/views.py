@@ -24,7 +24,8 @@ from dicesql.core.tree import FACE, ONE, ZERO, Apply, Const, Each, If, Var, walk
 from dicesql.core.values import elements
 from dicesql.rewrite.faces.sources import Source
 
-_NEED_PROOF = frozenset({Op.QUOTIENT, Op.REMAINDER, Op.RANGE, Op.ITEM, Op.COPIES, *WINDOWS})  # of their arguments
+# These check nothing themselves, and may fail or give no number outside the range that was proved of their arguments.
+_NEED_PROOF = frozenset({Op.QUOTIENT, Op.REMAINDER, Op.RANGE, Op.ITEM, Op.COPIES, *WINDOWS})
 
 
 class Placed(NamedTuple):
