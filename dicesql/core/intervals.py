@@ -50,6 +50,10 @@ class Range(NamedTuple):
         return self.kind is _INT and self.most > 1
 
     @property
+    def holds_a_pool(self) -> bool:
+        return self.pool or any(part.holds_a_pool for part in self.parts)
+
+    @property
     def fixed(self) -> bool:
         """Only one value is possible."""
         if self.parts:

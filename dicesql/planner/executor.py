@@ -20,7 +20,7 @@ from dicesql.planner.tables import Rows, Table
 
 _EXACT_BITS = 2_000  # with --float, tables this small are still read exactly when they steer the plan
 _NEAR = 5  # an estimate within this many times a limit often turns out to be under it
-_QUICK = 100  # a table is only counted to improve an estimate if that takes no more than this part of the limit
+_QUICK = 40  # a table is only counted to improve an estimate if that takes no more than this part of the limit
 
 
 class Fetched(NamedTuple):

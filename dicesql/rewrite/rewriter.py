@@ -11,7 +11,7 @@ from dicesql.core.intervals import Env
 from dicesql.core.node import Node
 from dicesql.core.ranges import Ranges, in_scope
 from dicesql.core.tree import Let
-from dicesql.rewrite import die_folds, peeling, pushdown, records
+from dicesql.rewrite import die_folds, parties, peeling, pushdown, records
 from dicesql.rewrite.faces import scans, sets
 from dicesql.rewrite.simplify import Simplifier, in_each_child
 
@@ -68,6 +68,8 @@ class Rewriter:
             if not self._keeps_calls and (terms := peeling.written_out(node, env, self.simplify)):
                 return self._summarise(simplify(terms), env, by_face)
             return simplify(sets.with_rolled_sets(node, self.functions, range_of))
+        if isinstance(node, Let) and (pooled := parties.as_one_pool(node, range_of)):
+            return self._summarise(simplify(pooled), env, by_face)
         if not scans.builds_pool(node, range_of):
             return None
         die_by_die = partial(die_folds.summarised, node, env, self.simplify)

@@ -92,6 +92,8 @@ class Simplifier:
                 return node.items
             case t.Pick(cards, Const(0), as_sets=True) if not (cards.random or cards.fallible):
                 return t.EMPTY
+            case t.Pick(Apply(Op.DROP) as cards) if left := _without_cards(cards):
+                return node.but(items=left)
             case t.Call():
                 return self._composed(node, range_of) or self._inlined(node)
         return None
@@ -160,6 +162,17 @@ def _without_dice(node: t.Many) -> Node | None:
         return apply(Op.MUL if fold.op is Op.ADD else Op.COPIES, count, body, span=node.span)
     if isinstance(count, Const) and isinstance(body, Const) and whole_constant(count) < _FOLDED_COPIES:
         return Const(fold_values(fold, [body.value] * whole_constant(count)))
+    return None
+
+
+def _without_cards(cards: Node) -> Node | None:
+    """What is dropped from a deck with no two cards alike is taken out of it, as a hand that was dealt is."""
+    match cards:
+        case Apply(Op.DROP, (gone, deck)):
+            left = _without_cards(deck)
+            return left and apply(Op.MINUS, left, gone, span=cards.span)
+        case Const(tuple(deck)) if len(set(deck)) == len(deck):
+            return cards
     return None
 
 

@@ -172,7 +172,8 @@ class Shapes(Writer):
     def source(self):
         """A pool of like dice, or of fair dice of several sizes."""
         mixed = union([("#", self.between(1, 2), ("d", sides)) for sides in self.random.sample([2, 3, 4, 5], 2)])
-        return self.one_of(self.dice(most=3), self.dice(("d", 3), 4), mixed, ("@", self.dice(most=2), self.any_die()))
+        pool = self.one_of(self.dice(most=3), self.dice(("d", 3), 4), mixed, ("@", self.dice(most=2), self.any_die()))
+        return self.one_of(pool, pool, pool, (self.one_of(*FILTERS), 2, pool))
 
     def derived(self, names, depth=2):
         """A collection made from the named pools."""

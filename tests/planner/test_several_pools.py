@@ -148,3 +148,37 @@ def test_a_pick_is_not_refused_for_a_roll_that_it_does_not_read():
     roll = dicesql.run("x := d100; k := d100; h := {300#0, k} pick 5; if (x * sum h) > (x + k) then 1 else 0")
     winning = sum(k * x > x + k for k in range(1, 101) for x in range(1, 101))
     assert roll.probability(1) == Fraction(5, 301) * Fraction(winning, 100**2)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        (
+            "a := sum 9d6; b := sum 9d6; c := sum 9d6; e := sum 9d6; f := sum 9d6; max {a,b,c,e,f} - min {a,b,c,e,f}",
+            "troll",
+        ),
+        mechanic("GREATEST(a, b, c, e, f) - LEAST(a, b, c, e, f)", **dict.fromkeys("abcef", "sum 9d6")),
+    ],
+)
+def test_a_party_whose_members_have_names(spelling):
+    """The widest spread needs a 9 and a 54, which each come up in one way."""
+    ways = 6**9
+    assert run(*spelling).probability(45) == Fraction(ways**5 - 2 * (ways - 1) ** 5 + (ways - 2) ** 5, ways**5)
+
+
+def test_pools_that_are_filtered_first():
+    assert run("sum largest 5 (1 < {8d6, 8d8, 8d10, 8d12})").probability(0) == Fraction(1, (6 * 8 * 10 * 12) ** 8)
+    assert run("sum ((2 < 14d6) -- (2 < 14d6))").probability(84) == Fraction(5**14, 6**28)
+
+
+def test_a_hand_that_is_dropped_from_the_deck():
+    deal = "deck := 1..52; a := deck pick 5; b := (deck drop a) pick 5; "
+    assert run(deal + "(max a) - (max b)").at_least(1) == Fraction(1, 2)
+
+
+def test_rerolling_the_singles_in_a_mechanic():
+    pools = {"x": "9d6", "held": "x keep (x -- different x)", "fresh": "(9 - count held)d6"}
+    sets = "list_max([len([v FOR v IN list_concat(held, fresh) IF v = i]) FOR i IN range(1, 7)])"
+    # All nine match if the k that are held do, the others were singles of the five other faces, and they all join.
+    ways = sum(6 * math.comb(9, k) * math.perm(5, 9 - k) * Fraction(1, 6 ** (9 - k)) for k in range(4, 10))
+    assert run(*mechanic(sets, **pools)).probability(9) == ways / 6**9

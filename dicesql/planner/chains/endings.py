@@ -97,6 +97,10 @@ def still_going(states: States, rounds: int | None) -> LimitError:
     if _game_states(states) is not None:
         how_far = f"{explored:,} different states" if rounds is None else f"{rounds:,} rounds"
         return _too_long(states, f"this game is still going after {how_far}")
+    if rounds is None and not states.step_range.result.never:
+        message = f"this recursion makes more than {explored:,} different calls"
+        way_out = "make sure that it stops, or start it with smaller numbers"
+        return states.context.limits.exceeded("recursion", message, states.chain.span, way_out)
     how_far = f"{explored:,} different calls" if rounds is None else f"{rounds:,} calls in a row"
     no_result = "" if states.can_end else ", and no call has given a result"
     return _too_long(states, f"this recursion is still going after {how_far}{no_result}")

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from dicesql.core.building import whole_constant
+from dicesql.core.building import apply, whole_constant
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.tree import ZERO, Apply, Const, Die, Var, map_children, walk
@@ -18,11 +18,21 @@ from dicesql.rewrite.faces.sources import Source
 
 def with_mixed_dice_merged(sources: Sequence[Source], rule: Node) -> tuple[list[Source], Node]:
     """A merged source takes the name of the first of its parts."""
+    rule = _with_ends_united(rule, {Var(source.name) for source in sources})
     groups: dict[object, list[Source]] = {}
     for source in sources:
         groups.setdefault(_unions_reading(source, rule) or source.name, []).append(source)
     absorbed = {Var(source.name) for group in groups.values() for source in group[1:]}
     return [_merged(group) if group[1:] else group[0] for group in groups.values()], _without(rule, absorbed)
+
+
+def _with_ends_united(node: Node, pools: set[Var]) -> Node:
+    """The best of the best dice of several pools is the best of their union."""
+    if isinstance(node, Apply) and node.op in (Op.MAX, Op.MIN) and node.args[1:]:
+        ends = [pool for arg in node.args for pool in pools if arg == apply(node.op, pool)]
+        if len(ends) == len(node.args):
+            return apply(node.op, apply(Op.UNION, *ends))
+    return map_children(node, lambda child: _with_ends_united(child, pools)) if node.free else node
 
 
 def _unions_reading(source: Source, rule: Node) -> tuple[Node, ...]:

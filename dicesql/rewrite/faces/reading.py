@@ -78,7 +78,7 @@ class Reading:
     def _can_hoist(self, node: Node, later: Names) -> bool:
         if node.random or node.fallible or not node.free.isdisjoint(later):
             return False
-        return not any(self._env[name].pool for name in node.free - self.views.pools)
+        return not any(self._env[name].holds_a_pool for name in node.free - self.views.pools)
 
     def _named(self, feature: Feature, node: Node, use: Callable[[Node], Node] = lambda value: value) -> Node:
         """What stands for `node`, which is `use` of the feature."""

@@ -16,9 +16,9 @@ from dicesql.core.folds import UNION
 from dicesql.core.intervals import Env, Range
 from dicesql.core.names import NO_NAMES, Name, Names, Symbol, fresh
 from dicesql.core.node import Node
-from dicesql.core.operators import Op
+from dicesql.core.operators import SELECTIONS, Op
 from dicesql.core.ranges import RangeOf
-from dicesql.core.tree import ZERO, Apply, Each, If, Let, Var
+from dicesql.core.tree import ZERO, Apply, Const, Each, If, Let, Var
 from dicesql.rewrite.die_folds import can_inline, with_derived_inlined
 from dicesql.rewrite.faces.features import Feature
 from dicesql.rewrite.faces.reading import Reading
@@ -83,6 +83,9 @@ class _Lifting:
             case t.Many(fold=fold) if fold.op is Op.DIFFERENT and node.free.isdisjoint(later):
                 pool = self._as_source(node.but(fold=UNION), False)
                 return apply(Op.DIFFERENT, pool) if pool else node
+            case t.Many(_, Apply(op, (Const(), die)) as selection, fold) if op in SELECTIONS and fold == UNION:
+                pool = self._as_source(node.but(body=die), False) if node.free.isdisjoint(later) else None
+                return selection.with_child(1, pool) if pool else node
             case Let(name, value, body):
                 value = self._lift(value, later)
                 derived = not (value.random or value.fallible) and value.free.isdisjoint(later)
@@ -90,7 +93,7 @@ class _Lifting:
                     return self._lift(substitute(body, {name: value}), later)
                 return node.but(value=value, body=self._lift(body, later | {name}))
             case Apply(op, args):
-                return node.with_children([self._lift(arg, later, op is Op.UNION) for arg in args])
+                return _selecting_once(node.with_children([self._lift(arg, later, op is Op.UNION) for arg in args]))
             case If() | Each():
                 return node.with_child(0, self._lift(node.children[0], later))
         return node
@@ -110,6 +113,16 @@ class _Lifting:
         self.sources.append(source)
         self.values[pool.name] = node
         return pool
+
+
+def _selecting_once(node: Apply) -> Node:
+    """A union of pools that are all filtered alike, as one filter. Then mixed dice can be one source."""
+    match node.op, node.args[0]:
+        case Op.UNION, Apply(op, (Const() as bar, _)) if op in SELECTIONS:
+            pools = [arg.args[1] for arg in node.args if isinstance(arg, Apply) and (arg.op, arg.args[0]) == (op, bar)]
+            if len(pools) == len(node.args) and not node.random:
+                return apply(op, bar, node.with_children(pools))
+    return node
 
 
 def _with_scans(lifted: _Lifting, simplify: Simplifier, lists: bool) -> Node | None:
