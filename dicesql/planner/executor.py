@@ -34,6 +34,7 @@ class Executor:
     def __init__(self, session: Session, work_limit: WorkLimit) -> None:
         self.session, self.work_limit = session, work_limit
         self._measured: dict[Step, int] = {}
+        self._tried: set[Step] = set()  # on the way to a table that was measured, and so known to be quick
 
     def weights(self, step: Step) -> Weights:
         """The kind in which a final table is counted."""
@@ -50,8 +51,10 @@ class Executor:
         """Estimates err on the high side, so a table is counted before a join with it is refused."""
         if step not in self._measured and not step.inside:
             query = Query(step, SUPPORT)
-            if query.all_work < self.work_limit.limits.work / _QUICK:
+            untried = [own for own in query.steps if own not in self._tried]
+            if sum(map(query.work, untried)) < self.work_limit.limits.work / _QUICK:
                 self._count(query)
+                self._tried.update(untried)
 
     def _count(self, query: Query) -> int:
         self._measured[query.last] = self._run(query, f"SELECT count(*) FROM {query.name}")[0][0]

@@ -45,8 +45,8 @@ def summarised(node: Node, env: Env, simplify: Simplifier, allow: Allow) -> Node
         """`later` holds the variables that are bound between the pool and `part`."""
         if pool not in part.free or isinstance(part, Var):
             return part
-        if not part.random and not part.fallible and part.free.isdisjoint(later):
-            if found := _of_one_die(part, pool, Var(die)):
+        if not part.random and not part.fallible:
+            if part.free.isdisjoint(later) and (found := _of_one_die(part, pool, Var(die))):
                 return field_of(Var(summary), folds.setdefault(found, len(folds)))
             if allow is Allow.UNROLLING and isinstance(part, Each) and _has_few_items(part):
                 return visit(unrolled(part), later)

@@ -89,14 +89,25 @@ class CollectionSql(ValueSql):
                 return f"list_sort(list_distinct({items}))"
             case Op.MINIMAL | Op.MAXIMAL:
                 end = 1 if op == Op.MINIMAL else -1
-                return self.once(items, lambda v: f"list_filter({v}, lambda {x}: {x} = ({v})[{end}])")
+                return self.before_loop(items, lambda v: f"list_filter({v}, lambda {x}: {x} = ({v})[{end}])")
             case Op.COPIES:
                 count = self.to(first, Shape.INT)
                 copies = f"list_sort(repeat(CAST({items} AS {self.type(Shape.LIST)}), CAST({count} AS BIGINT)))"
                 return self._short(f"{count} * len({items})", copies, node)
-            case Op.MINUS:  # an element stays if its place among its equals is past the number that cancel it
-                place = self.temporary()
-                equals = f"len(list_filter({items}, lambda {x}_: {x}_ = {x}))"
-                rule = "list_filter({0}, lambda {1}, {2}: {2} - list_position({0}, {1}) >= {3})"
-                return self.once(self.to(first, Shape.LIST), lambda v: rule.format(v, x, place, equals))
-        return f"list_filter({items}, lambda {x}: {self._test(op, first, x)})"
+            case Op.MINUS:
+                return self.before_loop(self.to(first, Shape.LIST), lambda kept: self._without(kept, items))
+        shape = Shape.LIST if op in (Op.KEEP, Op.DROP) else Shape.INT
+        return self.before_loop(
+            self.to(first, shape),
+            lambda given: f"list_filter({items}, lambda {x}: {self._test(op, Sql(shape, given), x)})",
+        )
+
+    def _without(self, items: str, gone: str) -> str:
+        """An element stays if its place among its equals is past the number that cancel it."""
+        x, place = self.temporary(), self.temporary()
+
+        def stays(others: str) -> str:
+            equals = f"len(list_filter({others}, lambda {x}_: {x}_ = {x}))"
+            return f"list_filter({items}, lambda {x}, {place}: {place} - list_position({items}, {x}) >= {equals})"
+
+        return self.before_loop(gone, stays)

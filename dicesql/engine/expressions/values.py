@@ -50,8 +50,13 @@ class ValueSql:
 
     def once(self, text: str, use: Callable[[str], str]) -> str:
         """`use` of an expression that it may mention several times."""
-        if len(text) <= self._repeatable:
-            return use(text)
+        return use(text) if len(text) <= self._repeatable else self._bound(text, use)
+
+    def before_loop(self, text: str, use: Callable[[str], str]) -> str:
+        """`use` of an expression inside a lambda, where DuckDB would work it out again for each element."""
+        return self._bound(text, use) if "list_" in text else self.once(text, use)
+
+    def _bound(self, text: str, use: Callable[[str], str]) -> str:
         name = self.temporary()
         return f"list_transform([{text}], lambda {name}: {use(name)})[1]"
 
