@@ -83,14 +83,17 @@ class Cycles:
 
     def turns(self) -> list[int]:
         """For each state, a number that never falls along a move, and rises unless the move lies on a cycle."""
-        depth: Counter[int] = Counter()
-        for link in sorted(self.links, key=lambda link: self._component_of[link.source]):
+        onward = [link for link in self.links if not self.on_a_cycle(link)]
+        depth = [0] * len(self.components)
+        for link in sorted(onward, key=lambda link: self._component_of[link.source]):
             source, target = self._component_of[link.source], self._component_of[link.target]
-            depth[target] = max(depth[target], depth[source] + (source != target))
+            depth[target] = max(depth[target], depth[source] + 1)
         progress = [0] * len(self.moves.totals)
         for index, sign in self.directions.items():
             progress = list(map(add if sign > 0 else sub, progress, self.moves.coordinates[index]))
-        keys = [(own, depth.get(self._component_of.get(state, -1), 0)) for state, own in enumerate(progress)]
+        keys = [own * (len(depth) + 1) for own in progress]  # so that the depth only breaks ties
+        for state, component in self._component_of.items():
+            keys[state] += depth[component]
         ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
         return [ranks[key] for key in keys]
 

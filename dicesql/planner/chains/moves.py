@@ -76,7 +76,8 @@ def _counted(states: States, whole_numbers: Sequence[Name]) -> tuple[Table, list
     }
     joined = flow.join(targets, keys=targets.step.rows).where(*arrives)
     caption = Caption("moves", f"The ways from each state to the next; {END} is the end.", states.chain.span)
-    return relations.select(joined, computed, (), caption), list(map(spelling, trends))
+    # A table has each move of a state once, and so nothing to merge.
+    return relations.select(joined, computed, (), caption, grouped=bool(flow.tables[1:])), list(map(spelling, trends))
 
 
 def _in_lowest_terms(context: Context, table: Table, states: int) -> tuple[Table, list[int]]:

@@ -45,7 +45,6 @@ from dicesql.rewrite.steps import steering
 
 _HIGHEST_CAP = 200  # inside a round. Beyond it, dropping the rarest throws gives far shorter weights.
 _WALKED, _RUNAWAY = 500, 1e-3  # a walk that goes past so many states with this chance will not come to 1e-12
-_NARROW = 100  # states on the frontier
 _WAVES = 25  # a chain is taken for endless after (the recursion limit / _WAVES) waves, as each is a query or two
 
 
@@ -96,7 +95,7 @@ class Reach:
     def widen(self) -> None:
         # A chain that can end is taken for endless at the limit. It may go as far again, to make its tail small enough.
         if self._limit_used() > (2 if self.states.can_end else 1):
-            raise still_going(self.states, self._distance() if self._is_narrow else None)
+            raise still_going(self.states, self._distance() if self.states.is_narrow else None)
         self.states.widen()
         if not self.context.settings.depth:
             check_frontier(self.states)
@@ -119,15 +118,10 @@ class Reach:
     def _is_covered(self, pilot: Pilot, chance: float) -> bool:
         return pilot.unexplored <= chance and pilot.rounds < self.limits.recursion
 
-    @property
-    def _is_narrow(self) -> bool:
-        """A chain that spreads passes the limit on states before that on depth, which is costly to measure."""
-        return len(self.states.frontier) <= _NARROW
-
     def _limit_used(self) -> float:
         """As a share of the recursion limit. No state is further away than there are states."""
         explored = len(self.states.explored)
-        depth = self._distance() if explored > self.limits.recursion and self._is_narrow else 0
+        depth = self._distance() if explored > self.limits.recursion and self.states.is_narrow else 0
         return max(depth / self.limits.recursion, explored / self.states.most)
 
     def _distance(self) -> int:
@@ -154,7 +148,7 @@ class Reach:
             return True
         if not states.can_end:
             return False
-        if self._is_narrow and len(states.explored) > _WALKED and (ways_out := open_directions(states)):
+        if self.states.is_narrow and len(states.explored) > _WALKED and (ways_out := open_directions(states)):
             return self._has_left_little(ways_out)
         return self._is_past_the_limit() or self._has_wandered_far_enough()
 

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
+from operator import itemgetter
 from typing import NamedTuple
 
 from dicesql.core.building import apply, minus, negated
@@ -20,7 +21,7 @@ from dicesql.core.tree import ONE, ZERO, If, Var
 from dicesql.core.values import Value
 from dicesql.engine.steps import Caption
 from dicesql.planner.chains.cycles import Cycles, Link
-from dicesql.planner.chains.elimination import Block, Solution, solved
+from dicesql.planner.chains.elimination import Block, Solution, Visits, solved
 from dicesql.planner.chains.moves import END, Moves
 from dicesql.planner.chains.states import nothing_yet
 from dicesql.planner.context import Context
@@ -47,21 +48,18 @@ class Routes:
     shares: Table
     whole: int  # every round is out of this
     visits: Fraction  # that a roll pays to the exits of one block, at most
-    rows: list[tuple[int, int, int]]  # state, exit and share
+    columns: Mapping[Name, Sequence[int]]  # state, exit and share_id
     blocks: list[int]  # of each state, by the number of its first
     solves_cycles: bool
 
     def table(self, relations: Relations) -> Table:
-        columns: dict[Name, Sequence[int]] = dict(
-            zip(("state", "exit", "share_id"), zip(*self.rows, strict=True), strict=True)
-        )
         caption = Caption("routes", "From each state to those from which it may leave its block.")
-        return relations.constants(columns, None, caption)
+        return relations.constants(self.columns, None, caption)
 
     def hops(self, relations: Relations) -> Table:
         """The ways through a block and out of it, in one move."""
         fields: Fields = {name: self.moves.fields[name] for name in ("source", "target", "value")}
-        size = Size(1, self.moves.step.rows * len(self.rows) // len(self.blocks), peak=self.whole)
+        size = Size(1, self.moves.step.rows * len(self.columns["exit"]) // len(self.blocks), peak=self.whole)
         params = {"routes": self.table(relations), "shares": self.shares, "moves": self.moves}
         return relations.table("chains/hops", Caption("hops", "Through a block, and out of it."), fields, size, params)
 
@@ -91,18 +89,31 @@ def routes_of(context: Context, cycles: Cycles, merge: Merge, entries: int, fron
         return None
     shares = _shares(context, solution, moves.out_of)
     visits = dict(zip(kinds, solution.visits, strict=True))
-    numbered = {
-        kind: [(*ends, shares.numbers[fraction]) for ends, fraction in own.items()] for kind, own in visits.items()
-    }
-    rows = []
-    for first, kind in blocks.items():
-        states = members.get(first, [first])
-        rows += [(states[entry], states[exit], share) for entry, exit, share in numbered[kind]]
+    columns = _route_columns(blocks, members, visits, shares.numbers)
     most = max(
         sum(abs(fraction) * kind.totals[exit] for (_, exit), fraction in own.items()) for kind, own in visits.items()
     )
     held = _with_frontier_held(context, leaving, moves, range(explored, explored + frontier))
-    return Routes(held, shares.table, shares.whole, Fraction(most), rows, block_of, bool(members))
+    return Routes(held, shares.table, shares.whole, Fraction(most), columns, block_of, bool(members))
+
+
+def _route_columns(
+    blocks: Mapping[int, Block],
+    members: Mapping[int, list[int]],
+    visits: Mapping[Block, Visits],
+    share_ids: Mapping[Fraction, int],
+) -> dict[Name, Sequence[int]]:
+    """Blocks of one kind have the same routes, so each route is written for all of them at once."""
+    alike: dict[Block, list[list[int]]] = {kind: [] for kind in visits}
+    for first, kind in blocks.items():
+        alike[kind].append(members.get(first) or [first])
+    entries, exits, shares = list[int](), list[int](), list[int]()
+    for kind, groups in alike.items():
+        for (entry, exit), fraction in visits[kind].items():
+            entries += map(itemgetter(entry), groups)
+            exits += map(itemgetter(exit), groups)
+            shares += [share_ids[fraction]] * len(groups)
+    return {"state": entries, "exit": exits, "share_id": shares}
 
 
 def _members(cycles: Cycles, merge: Merge) -> dict[int, list[int]]:
@@ -179,16 +190,19 @@ def _blocks(
 ) -> dict[int, Block]:
     """By the number of its first state."""
     place = {state: index for group in members.values() for index, state in enumerate(group)}
-    links: dict[int, list[tuple[int, int, int]]] = {}
-    for source, target, _, ways in inner:
-        links.setdefault(block_of[source], []).append((place.get(source, 0), place.get(target, 0), ways))
-    blocks = {}
+    links: dict[int, list[Link]] = {}
+    for link in inner:
+        links.setdefault(block_of[link.source], []).append(link)
+    blocks: dict[int, Block] = {}
+    kinds: dict[Block, Block] = {}  # thousands of equal ones would keep the garbage collector busy
     for first in dict.fromkeys(block_of):
-        group = members.get(first, [first])
+        group = members.get(first) or [first]
         entries = exits = tuple(range(len(group)))
         if ports and len(group) > _SMALL_BLOCK:
-            entries, exits = (tuple(index for index, state in enumerate(group) if state in own) for own in ports)
-        blocks[first] = Block(tuple(totals[state] for state in group), tuple(links.get(first, ())), entries, exits)
+            entries, exits = (tuple(index for index, state in enumerate(group) if state in used) for used in ports)
+        own = [(place.get(source, 0), place.get(target, 0), ways) for source, target, _, ways in links.get(first, ())]
+        block = Block(tuple([totals[state] for state in group]), tuple(own), entries, exits)
+        blocks[first] = kinds.setdefault(block, block)
     return blocks
 
 

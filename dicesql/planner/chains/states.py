@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import TypeAlias
 
 from dicesql.core import tree as t
@@ -25,7 +26,10 @@ from dicesql.rewrite.steps import map_ends
 State: TypeAlias = tuple[Value, ...]  # a value for each parameter
 MOVE = Var(Symbol("move"))  # a record: whether the chain stops, its result or what is added, then the next state
 STOPS, GIVES = field_of(MOVE, 0), field_of(MOVE, 1)
-_FIRST_WAVE = 1_000  # states that are looked for at first; each later wave looks for three times as many as are known
+_FIRST_WAVE = 1_000  # states that are looked for at first
+# A later wave looks for so many times the states that are known. Those of a wide chain take few rounds to find.
+_NARROW_GROWTH, _WIDE_GROWTH = 3, 25
+_NARROW = 100  # states on the frontier
 _STATES_A_LEVEL = 30  # the recursion limit bounds the depth, and this many times it the states
 
 
@@ -105,11 +109,18 @@ class States:
         return [*self.explored, *self.frontier]
 
     @property
+    def is_narrow(self) -> bool:
+        """A chain that spreads passes the limit on states before that on depth, which is costly to measure."""
+        return len(self.frontier) <= _NARROW
+
+    @property
     def most(self) -> int:
         return int(self.context.limits.recursion * _STATES_A_LEVEL)
 
     def table(self, states: Sequence[State], number: Name | None = None, ways: Sequence[int] | None = None) -> Table:
-        values: dict[Name, Sequence[Value]] = dict(zip(self.chain.params, zip(*states, strict=True), strict=True))
+        values: dict[Name, Sequence[Value]] = {
+            name: list(map(itemgetter(index), states)) for index, name in enumerate(self.chain.params)
+        }
         values |= {number: range(len(states))} if number else {}
         shapes = {name: shape_for(known) for name, known in self.ranges.items()}
         table = self.context.relations.constants(
@@ -131,7 +142,8 @@ class States:
         self.waves += 1
         if self._looks_ahead:
             try:
-                wanted = min(3 * len(self.explored), self.most) + len(self.frontier) + _FIRST_WAVE
+                growth = _NARROW_GROWTH if self.is_narrow else _WIDE_GROWTH
+                wanted = min(growth * len(self.explored), self.most) + len(self.frontier) + _FIRST_WAVE
                 return self._explore_ahead(wanted)
             except DiceError:  # an error far out, such as an overflow, may never be needed
                 self.context.executor.session.check_time()
