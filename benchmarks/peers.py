@@ -101,7 +101,7 @@ def main() -> None:
         row = [
             shape.name,
             *[cells.get(name, "") for name in ("dicesql", *PEERS, "flint")],
-            f"{ratios[-1]:.1f}" if icepool else "",
+            f"{ratios[-1]:.{1 if ratios[-1] >= 1 else 2}f}" if icepool else "",
         ]
         rows.append([*row, f"{ours['peak']:.0f}", f"{icepool['peak']:.0f}" if icepool else ""])
         print(*rows[-1], sep=" | ", file=sys.stderr)
