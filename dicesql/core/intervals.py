@@ -115,7 +115,7 @@ def of_values(values: Collection[Any]) -> Range:
     if set(map(type, values)) == {int}:
         return Range(_INT, min(values), max(values), 1, 1)
     fields = fields_of(values)
-    return record_range(map(of_values, fields)) if fields else hull(map(of_value, values))
+    return record_range(map(of_values, fields)) if fields else hull(map(of_value, set(values)))
 
 
 def hull(ranges: Iterable[Range]) -> Range:

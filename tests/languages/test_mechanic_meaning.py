@@ -148,17 +148,6 @@ def test_agrees(table, sql):
         "list_sum([len([y FOR y IN q IF y > x]) FOR x IN p IF x <> a])",
         "list_max([len(list_filter(p, lambda x: x = face)) FOR face IN range(6, 0, -2)])",
         "list_sum([list_sum([x * 2 FOR x IN range(x)]) FOR x IN p])",
-    ],
-)
-def test_lists_are_lowered_onto_the_tree(table, sql):
-    result = f"coalesce(({sql})::INTEGER, -99)"
-    assert table.in_mechanic(result) == table.in_duckdb(result)
-    assert not has_opaque(table.file)
-
-
-@pytest.mark.parametrize(
-    "sql",
-    [
         "len(list_zip(p, q)) + 10 * len(array_zip(q, p, true))",
         "len(list_zip(q)) + 10 * len(list_zip(q, false))",
         "len([t FOR t IN list_zip(list_reverse_sort(p), list_reverse_sort(q)) IF t[1] > t[2]])",
@@ -182,7 +171,7 @@ def test_lists_are_lowered_onto_the_tree(table, sql):
         "list_sum([list_sum([u[1] FOR u IN [t FOR x IN q]]) FOR t IN list_zip(p, q)])",
     ],
 )
-def test_zips_are_lowered_onto_the_tree(table, sql):
+def test_lists_are_lowered_onto_the_tree(table, sql):
     result = f"coalesce(({sql})::INTEGER, -99)"
     assert table.in_mechanic(result) == table.in_duckdb(result)
     assert not has_opaque(table.file)

@@ -40,7 +40,10 @@ class Start(NamedTuple):
 
 
 def depths_of(routes: Routes, cycles: Cycles, entries: int) -> dict[int, int]:
-    """The round of each block and of the END: the longest way to it."""
+    """The round of each block and of the END: the longest way to it.
+
+    A round to spare would lengthen every weight, and without cycles it would change the total that the user sees.
+    """
     relations, turns = cycles.context.relations, cycles.turns()
     columns: dict[Name, Sequence[int]] = {"state": range(END, len(turns)), "block": [END, *routes.blocks]}
     columns["turn"] = [max(turns) + 1, *[turns[block] for block in routes.blocks]]
