@@ -33,6 +33,8 @@ from dicesql.core.tree import (
 from dicesql.core.values import Value
 
 _Binding = TypeVar("_Binding", Let, Each)
+_ALL_EVALUATED = Apply | Call | Pick | Die | Go | Stop  # an Opaque's child may be the body of a lambda
+_FIRST_EVALUATED = Let | If | Many | Each | Keep
 
 
 def renamed(node: _Binding, taken: Container[Name]) -> _Binding:
@@ -129,11 +131,11 @@ def with_functions_renamed(tree: Node, functions: Functions, names: Mapping[Name
 
 def evaluated_once(node: Node) -> int:
     """How many of the first children are evaluated exactly once whenever the node is."""
-    if isinstance(node, Apply | Call | Pick | Die | Go | Stop):  # an Opaque's child may be the body of a lambda
+    if isinstance(node, _ALL_EVALUATED):
         return len(node.children)
     if isinstance(node, Chain):
         return len(node.start)
-    return int(isinstance(node, Let | If | Many | Each | Keep))
+    return int(isinstance(node, _FIRST_EVALUATED))
 
 
 def bound_names(node: Node) -> Names:

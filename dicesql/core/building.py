@@ -10,12 +10,18 @@ from dicesql.core.errors import Span
 from dicesql.core.folds import ADD, LAST_TEXT, STACK, Fold, identity
 from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node
-from dicesql.core.operators import ASSOCIATIVE, Op
+from dicesql.core.operators import ASSOCIATIVE, Op, operate
 from dicesql.core.tree import ONE, ZERO, Apply, Const, If, Let, Var
 
 
 def apply(op: Op, *args: Node, span: Span | None = None) -> Apply:
     return Apply(op, args, span=span)
+
+
+def worked_out(op: Op, *args: Node) -> Node:
+    """`apply`, or its value if the arguments are whole constants. For operations that cannot fail on those."""
+    values = [arg.value for arg in args if isinstance(arg, Const) and isinstance(arg.value, int)]
+    return Const(operate(op, values, None)) if len(values) == len(args) else Apply(op, args)
 
 
 def field_of(value: Node, index: int) -> Apply:

@@ -21,7 +21,9 @@ SQL_FOLDER = _PACKAGE / "_sql" if (_PACKAGE / "_sql").is_dir() else _PACKAGE.par
 @cache
 def template(name: str) -> jinja2.Template:
     """`name` is a path below sql/, such as "sum/convolve"."""
-    return _environment().get_template(f"{name}.sql.j2")
+    found = _environment().get_template(f"{name}.sql.j2")
+    found.globals = dict(found.globals)  # they are copied at each rendering, and Jinja's ChainMap is slow to copy
+    return found
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -53,8 +54,8 @@ STRATEGIES: tuple[type[Strategy], ...] = (
     power.ExplodingSum,
     rank.OneRank,
     keep.FairKeep,
-    faces.FaceByFace,
     cross_join.WholePools,
+    faces.FaceByFace,
     loops.Conditioning,
     loops.LoopAsChain,
     loops.Series,
@@ -128,18 +129,19 @@ class Planner(Context):
             for kind in STRATEGIES
             if isinstance(task.node, kind.nodes) and not (kind.subtracts and self.settings.approximate)
         ]
-        for wanted in (self.settings.forced, _METHODS[self.settings.method], usable):
+        for wanted in filter(None, (self.settings.forced, _METHODS[self.settings.method])):
             if found := self._costed([kind for kind in usable if kind in wanted], task):
                 return found
-        return {}
+        return self._costed(usable, task)
 
     def _costed(self, kinds: Sequence[type[Strategy]], task: Task) -> dict[Strategy, Cost]:
         costs: dict[Strategy, Cost] = {}
-        time = self.work_limit.time
-        for kind in kinds:
-            outdone = any(time(cost) < time(Cost(steps=kind.fewest_steps)) for cost in costs.values())
-            if not outdone and (strategy := kind(task)).applies():
+        time, quickest = self.work_limit.time, math.inf
+        for strategy in (kind(task) for kind in kinds):
+            outdone = (steps := strategy.fewest_steps()) and quickest < time(Cost(steps=steps))
+            if not outdone and strategy.applies():
                 costs[strategy] = strategy.cost()
+                quickest = min(quickest, time(costs[strategy]))
         return costs
 
     def _build(self, costs: Mapping[Strategy, Cost]) -> Flow:

@@ -86,10 +86,13 @@ class Strategy(ABC):
     reason: ClassVar[str]  # why it fits, for `explain`
     nodes: ClassVar[tuple[type[Node], ...]]  # the kinds that it might apply to
     subtracts: ClassVar[bool] = False  # then floating-point weights would lose their digits
-    fewest_steps: ClassVar[int] = 0  # if a rival costs less than planning these, this one is not even looked at
 
     def __init__(self, task: Task) -> None:
         self.task, self.context, self.relations = task, task.context, task.context.relations
+
+    def fewest_steps(self) -> int:
+        """If a rival costs less than planning these, this one is not even looked at."""
+        return 0
 
     @abstractmethod
     def applies(self) -> bool:

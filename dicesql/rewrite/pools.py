@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from dicesql.core.binding import substitute
-from dicesql.core.building import apply, combine, field_of, let_all, minus, record
+from dicesql.core.building import apply, combine, field_of, let_all, minus, record, worked_out
 from dicesql.core.folds import ADD, MAX, MIN, UNION
 from dicesql.core.names import Names, Symbol, fresh
 from dicesql.core.node import Node
@@ -39,10 +39,11 @@ def is_deck(die: Node) -> bool:
 
 def narrowed(op: Op, size: Node, start: Node, stop: Node) -> tuple[Node, Node]:
     """The ranks left by keeping or dropping `size` of those from `start` to `stop`."""
-    from_low = apply(Op.MIN, stop, apply(Op.ADD, start, size))
-    from_high = apply(Op.MAX, start, minus(stop, size))
-    ends = {Op.LARGEST: (from_high, stop), Op.LEAST: (start, from_low), Op.DROP_LEAST: (from_low, stop)}
-    return ends.get(op, (start, from_high))
+    if op in (Op.LEAST, Op.DROP_LEAST):
+        cut = worked_out(Op.MIN, stop, worked_out(Op.ADD, start, size))
+    else:
+        cut = worked_out(Op.MAX, start, worked_out(Op.ADD, stop, worked_out(Op.NEG, size)))
+    return (cut, stop) if op in (Op.LARGEST, Op.DROP_LEAST) else (start, cut)
 
 
 def with_values(nodes: Sequence[Node], taken: Names, build: Callable[..., Node]) -> Node:

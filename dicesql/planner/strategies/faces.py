@@ -12,7 +12,7 @@ from dicesql.core.caching import cached_property
 from dicesql.core.folds import UNION
 from dicesql.core.intervals import INF, Env
 from dicesql.core.node import Node
-from dicesql.core.tree import FACE, Var
+from dicesql.core.tree import FACE, ZERO, Var
 from dicesql.planner.cost import Cost
 from dicesql.planner.denominators import capped_total
 from dicesql.planner.faces.moves import faces_visited
@@ -23,6 +23,9 @@ from dicesql.planner.tables import VALUE, Flow, Table, over
 from dicesql.rewrite.faces.features import Feature
 from dicesql.rewrite.faces.rules import rule_of
 
+_SOURCE_STEPS = 4  # for the moves of one source; the recursive query takes about as many
+_HORIZON_STEPS = 8  # more, for the dice of a source that no longer matter
+
 
 class FaceByFace(Closed):
     """The work is polynomial in the number of dice, where the sorted rolls grow exponentially with the faces too."""
@@ -30,7 +33,12 @@ class FaceByFace(Closed):
     name = "face by face"
     reason = "The rule can be followed one face at a time, remembering little of the faces before."
     nodes = (t.Scan, t.Keep, t.Many)
-    fewest_steps = 8
+
+    def fewest_steps(self) -> int:
+        """A keep leaves some dice out, so it has a horizon."""
+        node = self.task.node
+        has_horizon = isinstance(node, t.Keep) and (node.start, node.stop) != (ZERO, node.count)
+        return 2 * _SOURCE_STEPS + _HORIZON_STEPS * has_horizon
 
     def fits(self) -> bool:
         node, simplify = self.task.node, self.context.rewriter.simplify
@@ -74,8 +82,9 @@ class FaceByFace(Closed):
         bits = sum(bits_of(die.step.total, size) for die, size in zip(self.dice, rule.sizes, strict=True))
         bits = min(bits, bits_of(self.smaller_total)) if self.smaller_total else bits
         choices = sum((rule.dice_that_matter(index) + 2) * (size + 1) // 2 for index, size in enumerate(rule.sizes))
-        steps = 4 * len(rule.sizes) + (turns * len(rule.sizes) if is_written_out(rule, self.faces) else 4)
-        steps += 8 * sum(horizons is not None for horizons in rule.horizons)
+        steps = _SOURCE_STEPS * len(rule.sizes)
+        steps += turns * len(rule.sizes) if is_written_out(rule, self.faces) else _SOURCE_STEPS
+        steps += _HORIZON_STEPS * sum(horizons is not None for horizons in rule.horizons)
         rows = turns * (sizes.joined * sizes.weight + choices)
         # The estimate for one feature of one pool is close. With more, the states are watched as they come.
         close = len(rule.features) == len(rule.sizes) == 1 and not isinstance(self.task.node, t.Scan)

@@ -40,7 +40,9 @@ class FairKeep(Strategy):
     reason = "The best or worst few fair dice are added, so only the face of the last one kept need be fixed."
     nodes = (t.Keep, t.Many)
     subtracts = True
-    fewest_steps = 9
+
+    def fewest_steps(self) -> int:
+        return 9
 
     def applies(self) -> bool:
         keep = as_keep(self.task.node)
@@ -67,7 +69,7 @@ class FairKeep(Strategy):
     def cost(self) -> Cost:
         rows = 2 * self._cut_rows() + _WINDOW_WORK * self.rounds * self._totals()
         bits = max(bits_of(pool.sides, pool.dice) for pool in self.pools)
-        return Cost(rows, bits, steps=self.fewest_steps, constants=self._totals() + self.rounds**2, rounds=self.rounds)
+        return Cost(rows, bits, steps=self.fewest_steps(), constants=self._totals() + self.rounds**2, rounds=self.rounds)
 
     def build(self) -> Flow:
         relations, totals = self.relations, [pool.sides**pool.dice for pool in self.pools]

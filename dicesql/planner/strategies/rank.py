@@ -22,7 +22,9 @@ class OneRank(Closed):
     reason = "Only one die of the pool is read, and the chance that it passes a face is a binomial tail."
     nodes = (t.Keep, t.Many)
     subtracts = True
-    fewest_steps = 4
+
+    def fewest_steps(self) -> int:
+        return 4
 
     def fits(self) -> bool:
         keep = as_keep(self.task.node)
@@ -42,7 +44,7 @@ class OneRank(Closed):
         return self.die.step.rows * (3 * self.passing + 2 * self.dice.bit_length())
 
     def cost(self) -> Cost:
-        return Cost(self.work, bits_of(self.die.step.total, self.dice), steps=self.fewest_steps)
+        return Cost(self.work, bits_of(self.die.step.total, self.dice), steps=self.fewest_steps())
 
     def table(self) -> Table:
         if self.keep.each != Var(FACE):
