@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -224,7 +224,7 @@ class Keep(Node):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scan(Node):
-    """Just `rule`, which binds some pools with Lets and reads them only in ways that can be had one face at a time."""
+    """Just `rule`, which binds some pools with Lets and can follow them one face, or one rank, at a time."""
 
     CHILDREN = ("rule",)
     ROLLS = True
@@ -311,6 +311,19 @@ def is_smaller(node: Node, nodes: int) -> bool:
         pending += pending.pop().children
         nodes -= 1
     return not pending
+
+
+def once_per_node(visit: Callable[..., Node]) -> Callable[..., Node]:
+    """For a walk of a tree whose parts may be used many times. Equal parts that may fail keep their own places."""
+    found: dict[tuple[object, ...], Node] = {}
+
+    def remembering(node: Node, *others: Hashable) -> Node:
+        key = node, node.span if node.fallible else None, others
+        if key not in found:
+            found[key] = visit(node, *others)
+        return found[key]
+
+    return remembering
 
 
 def map_children(node: Node, change: Callable[[Node], Node]) -> Node:

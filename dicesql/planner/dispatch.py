@@ -31,6 +31,7 @@ from dicesql.planner.strategies import (
     loops,
     power,
     rank,
+    rank_by_rank,
     recursion,
     repeated,
 )
@@ -56,6 +57,7 @@ STRATEGIES: tuple[type[Strategy], ...] = (
     keep.FairKeep,
     cross_join.WholePools,
     faces.FaceByFace,
+    rank_by_rank.RankByRank,
     loops.Conditioning,
     loops.LoopAsChain,
     loops.Series,

@@ -82,5 +82,7 @@ class Rewriter:
         )
         if found is None and (pushed := pushdown.push_as_last_resort(node, range_of, simplify)):
             found = self._summarise(simplify(pushed), env, by_face)
-        found = found or face_by_face(lists=True)
+        found = (
+            found or face_by_face(lists=True) or (scans.scanned_by_rank(node, env, self.simplify) if by_face else None)
+        )
         return found and simplify(found)

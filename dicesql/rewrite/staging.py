@@ -8,11 +8,12 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from dicesql.core.binding import bound_names, evaluated_once
+from dicesql.core.binding import bound_names, evaluated_once, substitute
 from dicesql.core.names import NO_NAMES, Name, Names, Symbol, fresh
 from dicesql.core.node import Node
 from dicesql.core.operators import ASSOCIATIVE
-from dicesql.core.tree import Apply, Go, Stop, Var
+from dicesql.core.tree import Apply, Go, Let, Stop, Var, map_children, once_per_node
+from dicesql.rewrite.die_folds import can_inline
 
 
 class Staged(NamedTuple):
@@ -36,6 +37,7 @@ def split(node: Node, known: Names, taken: Container[Name], stem: str, reading: 
         settled = part.free <= known and part.free.isdisjoint(inner)
         return settled and not part.random and (always or not part.fallible) and not isinstance(part, Go | Stop)
 
+    @once_per_node
     def visit(part: Node, inner: Names, always: bool) -> Node:
         if part.free.isdisjoint(wanted) or isinstance(part, Var):
             return part
@@ -51,6 +53,23 @@ def split(node: Node, known: Names, taken: Container[Name], stem: str, reading: 
 
     rest = visit(node, NO_NAMES, True)
     return Staged({name: part for part, name in names.items()}, rest)
+
+
+def carried(node: Node, known: Names) -> Staged:
+    """`split`, for states that are to hold as little as they can: lines that are ready are worked out too."""
+
+    @once_per_node
+    def visit(part: Node) -> Node:
+        if part.free.isdisjoint(known) or not known.isdisjoint(part.binds):
+            return part
+        match part:
+            case Let(name, line, body) if (
+                line.free <= known and not (line.random or line.fallible) and can_inline(line)
+            ):
+                return visit(substitute(body, {name: line}))
+        return map_children(part, visit)
+
+    return split(visit(node), known, known, "carried")
 
 
 def _gathered(node: Apply, ready: Sequence[bool]) -> Apply:

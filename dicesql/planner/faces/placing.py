@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from dicesql.core.binding import substitute
 from dicesql.core.building import apply, combine, minus, negated, record
-from dicesql.core.errors import DiceError, Span
+from dicesql.core.errors import Span
 from dicesql.core.intervals import folded, number
 from dicesql.core.names import Name, Symbol, is_users
 from dicesql.core.node import Node
@@ -27,24 +27,18 @@ from dicesql.planner.context import Context
 from dicesql.planner.faces.moves import moves_of, only_its_own
 from dicesql.planner.faces.sizes import Sizes, ranges_at_a_face
 from dicesql.planner.faces.stretches import Stretches
+from dicesql.planner.faces.watch import Watch
 from dicesql.planner.relations import Size
 from dicesql.planner.scope import Fields, fields_for, whole_numbers
 from dicesql.planner.tables import Flow, Table, over
 from dicesql.rewrite.faces.features import Feature
 from dicesql.rewrite.faces.rules import Rule
 from dicesql.rewrite.faces.views import Placed, placed
-from dicesql.rewrite.staging import split
+from dicesql.rewrite.staging import carried, split
 
 TURN = "turn"
 _LOCAL_FEATURES = 4  # that read only some faces, from which it pays to write the faces out
 _WRITTEN_OUT = 120  # placements, each of which is a step to plan
-
-
-class Watch(NamedTuple):
-    """For states that may turn out to be too many."""
-
-    most_states: int
-    refusal: DiceError
 
 
 class _Placement(NamedTuple):
@@ -64,7 +58,7 @@ class Placing:
         rule: Rule,
         faces: Sequence[int],
         sizes: Sizes,
-        watch: Watch | None,
+        watch: Watch,
         span: Span | None,
     ) -> None:
         self.context = context
@@ -128,7 +122,7 @@ class Placing:
         caption = Caption(
             "by_face", "One round for each face, keeping the dice placed and what the rule has read of them."
         )
-        each = Size(1, self._capped(self.sizes.states), peak=self.peak)
+        each = Size(1, self.watch.capped(self.sizes.states), peak=self.peak)
         rounds = self.relations.iterate(start, advance, caption, turns, each, last_only=bool(rule.extra_faces))
         return over(rounds).where(done), rule.finish
 
@@ -217,7 +211,7 @@ class Placing:
     ) -> tuple[Table, Node]:
         """One placement, after which the states hold just what `rest` and the `later` placements need."""
         known = frozenset([*states.fields, FACE, placement.own.copies, placement.own.after])
-        parts, rest = split(rest, known, known, "carried")
+        parts, rest = carried(rest, known)
         needed = rest.free.union(*[[*own.turn.free, *own.so_far, *own.taken] for own in later]) - {FACE}
         keep = (needed & known) or {placement.own.after}
         rows = self.sizes.between(len(later) % len(self.moves))
@@ -251,9 +245,9 @@ class Placing:
             "room": room and scope.number(room),
             "unfinished": unfinished and bare(scope.test(unfinished)),
         }
-        rows = self._capped(int(min(rows, projection.cardinality)))
+        rows = self.watch.capped(int(min(rows, projection.cardinality)))
         size = Size(1, rows, states.step.rows * self.sizes.moves[placement.source] * self.sizes.weight, self.peak)
-        return self._watched(
+        return self.watch.over(
             self.relations.projected(
                 "faces/next_face",
                 Caption("next_face", "Place the dice that show the next face.", self.span),
@@ -273,23 +267,6 @@ class Placing:
             for group, dice in horizons.items()
         ]
         return apply(Op.MAX, ZERO, *left)
-
-    def _capped(self, rows: int) -> int:
-        """Watched states are refused as they come, so their estimate must not refuse them beforehand."""
-        return rows if self.watch is None else min(rows, self.watch.most_states // 4 + 1)
-
-    def _watched(self, states: Table) -> Table:
-        if self.watch is None or self.context.settings.portable:
-            return states
-        most, refusal = self.watch
-        params = {"source": states, "most": most, "refusal": self.relations.scalars.raising(refusal)}
-        return self.relations.table(
-            "relational/guard",
-            Caption("watched", "Stop if the states are too many."),
-            states.fields,
-            Size(1, states.step.rows),
-            params,
-        )
 
 
 def is_written_out(rule: Rule, faces: Sequence[int]) -> bool:

@@ -13,15 +13,17 @@ from dicesql.core.folds import UNION
 from dicesql.core.intervals import INF, Env
 from dicesql.core.node import Node
 from dicesql.core.tree import FACE, ZERO, Var
+from dicesql.planner.context import Context
 from dicesql.planner.cost import Cost
 from dicesql.planner.denominators import capped_total
 from dicesql.planner.faces.moves import faces_visited
-from dicesql.planner.faces.placing import Placing, Watch, is_written_out
+from dicesql.planner.faces.placing import Placing, is_written_out
 from dicesql.planner.faces.sizes import ranges_at_a_face, sizes_of
+from dicesql.planner.faces.watch import Watch
 from dicesql.planner.strategy import Closed, bits_of
 from dicesql.planner.tables import VALUE, Flow, Table, over
 from dicesql.rewrite.faces.features import Feature
-from dicesql.rewrite.faces.rules import rule_of
+from dicesql.rewrite.faces.rules import Rule, rule_of
 
 _SOURCE_STEPS = 4  # for the moves of one source; the recursive query takes about as many
 _HORIZON_STEPS = 8  # more, for the dice of a source that no longer matter
@@ -41,8 +43,8 @@ class FaceByFace(Closed):
         return 2 * _SOURCE_STEPS + _HORIZON_STEPS * has_horizon
 
     def fits(self) -> bool:
-        node, simplify = self.task.node, self.context.rewriter.simplify
-        rule = rule_of(node, simplify)
+        node = self.task.node
+        rule = rule_for(self.context, node)
         if rule is None:
             return False
         self.dice = [self.context.table(source.die) for source in rule.sources]
@@ -91,21 +93,9 @@ class FaceByFace(Closed):
         listed = sizes.outcomes if self.lists_pool and self.task.node.children[-1] == Var(FACE) else 0
         return Cost(rows, bits, steps, choices, turns, listed, certain=0.3 if close else turns * choices / rows)
 
-    def _watch(self) -> Watch | None:
-        """None if the estimate is within the limit. Else the states are held to what the limit allows at every face."""
-        cost, work_limit = self.cost(), self.context.work_limit
-        if work_limit.time(cost) < work_limit.limits.work / 2:
-            return None
-        per_state = len(self.faces) * sum(self.sizes.moves) * self.sizes.weight * (work_limit.width(cost.bits) + 3)
-        refusal = work_limit.refusal(work_limit.limits.work, self.span, "more than")
-        refusal.needed = 2 * work_limit.time(cost)
-        if not self.context.settings.hopeful:
-            raise refusal
-        return Watch(int(work_limit.limits.work / per_state / 2) + 1, refusal)
-
     def table(self) -> Table:
-        span = self.task.node.span
-        states, value = Placing(self.context, self.rule, self.faces, self.sizes, self._watch(), span).finished()
+        watch = Watch(self.context, self.cost(), len(self.faces) * sum(self.sizes.moves) * self.sizes.weight, self.span)
+        states, value = Placing(self.context, self.rule, self.faces, self.sizes, watch, self.span).finished()
         total, scale = self._total_and_scale()
         if self.rule.holds_lists and value.children:
             states = over(self._merged(states, value, total))
@@ -155,3 +145,7 @@ class FaceByFace(Closed):
             else:
                 total *= faces**size
         return total, (orders, share)
+
+
+def rule_for(context: Context, node: Node) -> Rule | None:
+    return context.remembered((rule_of, node, node.span), lambda: rule_of(node, context.rewriter.simplify))

@@ -69,7 +69,9 @@ class FairKeep(Strategy):
     def cost(self) -> Cost:
         rows = 2 * self._cut_rows() + _WINDOW_WORK * self.rounds * self._totals()
         bits = max(bits_of(pool.sides, pool.dice) for pool in self.pools)
-        return Cost(rows, bits, steps=self.fewest_steps(), constants=self._totals() + self.rounds**2, rounds=self.rounds)
+        return Cost(
+            rows, bits, steps=self.fewest_steps(), constants=self._totals() + self.rounds**2, rounds=self.rounds
+        )
 
     def build(self) -> Flow:
         relations, totals = self.relations, [pool.sides**pool.dice for pool in self.pools]

@@ -7,7 +7,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from dicesql.core.building import apply, field_of, record
-from dicesql.core.folds import ADD, MAX, UNION, Fold, identity
+from dicesql.core.folds import ADD, MAX, MIN, UNION, Fold, identity
 from dicesql.core.names import Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import WINDOWS, Op
@@ -34,6 +34,11 @@ class Feature(NamedTuple):
     flag: bool = False  # it is 1 if any face contributes 1, and else 0
     lists_faces: bool = False  # it is a union, to which each face contributes only copies of itself
     streak: Streak | None = None  # if so, `each` reads only FACE and STREAK
+
+    @property
+    def is_one_rank(self) -> bool:
+        """Whether it takes the face of one of the first few dice."""
+        return self.fold in (MAX, MIN) and not self.flag and any(dice for _, dice in self.needs.horizons)
 
     @property
     def initial(self) -> Value:

@@ -12,6 +12,7 @@ from dicesql.core.intervals import Env
 from dicesql.core.names import NO_NAMES, Name, Names, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import COMPARISONS, Op
+from dicesql.core.ranges import in_scope
 from dicesql.core.tree import Apply, Const, Each, If, Var, map_children, walk
 from dicesql.core.values import elements
 from dicesql.rewrite.faces.features import Feature, feature_of, presence
@@ -45,13 +46,19 @@ class Reading:
         self.unread: set[Name] = set()  # the pools that are needed whole
         self.others: Names = NO_NAMES  # the variables besides pools that the features read
         self._unrolled = 0
+        self._visited: dict[Any, Node] = {}
         self.rest = self._visit(rule, env, NO_NAMES)
 
     def _visit(self, node: Node, env: Env, later: Names) -> Node:
         """`later` holds the variables that are bound after the pools, which no feature can read."""
-        pools = self.views.pools - later
-        if node.free.isdisjoint(pools):
+        if node.free.isdisjoint(self.views.pools - later):
             return node
+        key = in_scope(node, env), node.span if node.fallible else None, later
+        if key not in self._visited:
+            self._visited[key] = self._read(node, env, later)
+        return self._visited[key]
+
+    def _read(self, node: Node, env: Env, later: Names) -> Node:
         if isinstance(node, Var) and not self.views.range_of(node).integer:
             self.unread.add(node.name)
             return node
@@ -70,7 +77,7 @@ class Reading:
         if isinstance(node, Apply) and node.op is Op.ADD and not self._survey:
             return self._added(node, env, later)
         if self._lists:
-            node = with_sets(node, pools, self._simplify.ranges.functions)
+            node = with_sets(node, self.views.pools - later, self._simplify.ranges.functions)
         *outer, last = node.children
         inner = self._visit(last, self._simplify.ranges.inside(node, env), later.union(node.binds))
         return node.with_children([*[self._visit(child, env, later) for child in outer], inner])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from dicesql.core import tree as t
 from dicesql.core.building import apply, whole_constant
-from dicesql.core.folds import ADD
+from dicesql.core.folds import ADD, UNION
 from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
@@ -53,6 +53,10 @@ class Rule(NamedTuple):
         return any(dice is not None for feature in self.features.values() for _, dice in feature.needs.horizons)
 
     @property
+    def single_ranks(self) -> int:
+        return sum(feature.is_one_rank for feature in self.features.values())
+
+    @property
     def placements(self) -> int:
         """The numbers of dice placed that the states must tell apart, at most."""
         return math.prod(self.dice_that_matter(source) + 1 for source in range(len(self.sizes)))
@@ -63,7 +67,7 @@ class Rule(NamedTuple):
 
 
 def rule_of(node: Node, simplify: Simplifier) -> Rule | None:
-    """Of a Scan, a Keep or a whole pool. It goes in the direction in which fewer dice matter."""
+    """Of a Scan, a Keep, or a whole pool or its set of faces. It goes in the direction in which fewer dice matter."""
     downward = _in_direction(node, simplify, upward=False)
     if downward and not (downward.holds_lists or downward.reads_ranks):
         return downward  # all the dice matter either way
@@ -86,12 +90,14 @@ def _in_direction(node: Node, simplify: Simplifier, upward: bool) -> Rule | None
         if reading.unread:
             return None
         return _rule(views, reading.features, reading.rest, simplify)._replace(longest=reading.longest)
+    as_set = isinstance(node, t.Many) and node.fold.op is Op.DIFFERENT
+    node = node.but(fold=UNION) if as_set else node
     keep = node if isinstance(node, t.Keep) else plain_pool(node, partial(ranges.of, env={}))
     if keep is None:
         return None
     pool, kept = Symbol("pool"), Symbol("kept")
     views = Views([Source(pool, keep.count, keep.die, keep.start, keep.stop)], partial(ranges.of, env={}), upward)
-    view = views.of(Var(pool))
+    view = views.of(apply(Op.DIFFERENT, Var(pool)) if as_set else Var(pool))
     feature = view and fold_over(view, keep.each, keep.fold)
     return feature and _rule(views, {feature: kept}, Var(kept), simplify)
 

@@ -5,15 +5,16 @@ a := 9d6; b := 9d6; d4 + count (a -- b)    becomes    s := Scan(a := 9d6; b := 9
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial, reduce
 
 from dicesql.core import tree as t
 from dicesql.core.binding import bound_names, substitute
 from dicesql.core.building import apply, field_of, let_all, record
 from dicesql.core.errors import Span
 from dicesql.core.folds import UNION
-from dicesql.core.intervals import Env, Range
+from dicesql.core.intervals import Env, Range, times
 from dicesql.core.names import NO_NAMES, Name, Names, Symbol, fresh
 from dicesql.core.node import Node
 from dicesql.core.operators import SELECTIONS, Op
@@ -21,13 +22,15 @@ from dicesql.core.ranges import RangeOf
 from dicesql.core.tree import ZERO, Apply, Const, Each, If, Let, Var
 from dicesql.rewrite.die_folds import can_inline, with_derived_inlined
 from dicesql.rewrite.faces.features import Feature
+from dicesql.rewrite.faces.ranks import MANY_RANKS, ranked
 from dicesql.rewrite.faces.reading import Reading
 from dicesql.rewrite.faces.sources import Source, source_of
 from dicesql.rewrite.faces.views import Views
 from dicesql.rewrite.simplify import Simplifier
-from dicesql.rewrite.staging import split
+from dicesql.rewrite.staging import Staged, split
 
 _SOURCES = 8  # each multiplies the states by its number of dice, so more are better taken two at a time
+_FEW_ROLLS = 20_000  # sorted ones, which are listed sooner than a step for each die can be planned
 
 
 def builds_pool(node: Node, range_of: RangeOf) -> bool:
@@ -52,6 +55,17 @@ def scanned(node: Node, env: Env, simplify: Simplifier, lists: bool) -> Node | N
     return found
 
 
+def scanned_by_rank(node: Node, env: Env, simplify: Simplifier) -> Node | None:
+    """For pools that no feature can stand for, if they are too large to list."""
+    lifted = _Lifting(node, env, simplify, _SOURCES)
+    if lifted.sizes or reduce(times, [lifted.env[name].cardinality() for name in lifted.pools], 1) <= _FEW_ROLLS:
+        return None
+    parts, rest = _parts_reading(rule := lifted.plain_rule(simplify), lifted.pools, NO_NAMES)
+    if rest.free & lifted.pools or not ranked(lifted.sources, record(*parts.values()), lifted.env, simplify):
+        return None
+    return _with_scan(rule, lifted.values, NO_NAMES, lifted.span)
+
+
 class _Lifting:
     """Takes the pools that are always rolled out of a tree. `rule` is what is left, and reads them by name."""
 
@@ -67,6 +81,10 @@ class _Lifting:
     @property
     def pools(self) -> Names:
         return frozenset(self.values)
+
+    def plain_rule(self, simplify: Simplifier) -> Node:
+        inlined = with_derived_inlined(self.rule, self.pools, self.env, self.ranges, scalars=True)
+        return simplify.in_place(inlined, self.env)
 
     def _fresh(self, name: Name, value: Node) -> Var:
         name = fresh(name, self._taken, self.env)
@@ -128,8 +146,7 @@ def _selecting_once(node: Apply) -> Node:
 def _with_scans(lifted: _Lifting, simplify: Simplifier, lists: bool) -> Node | None:
     if not lifted.sources:
         return None
-    inlined = with_derived_inlined(lifted.rule, lifted.pools, lifted.env, lifted.ranges, scalars=True)
-    rule = simplify.in_place(inlined, lifted.env)
+    rule = lifted.plain_rule(simplify)
     for upward in (False, True):
         views = Views(lifted.sources, partial(lifted.ranges.of, env=lifted.env), upward)
         reading = Reading(rule, views, lifted.env, simplify, lists, survey=True)
@@ -138,17 +155,28 @@ def _with_scans(lifted: _Lifting, simplify: Simplifier, lists: bool) -> Node | N
     else:
         return None
     rule = reading.rest
-    for group in _groups(lifted.sources, reading.features):
+    for group in _groups(lifted.sources, reading.features, _walked_together(rule, lifted.sources, reading)):
         pools = {source.name: lifted.values[source.name] for source in group}
         rule = _with_scan(rule, pools, reading.others, lifted.span if group[1:] else lifted.values[group[0].name].span)
     return let_all(lifted.sizes, rule)
 
 
-def _groups(sources: Sequence[Source], features: Iterable[Feature]) -> list[list[Source]]:
-    """Sources belong together if one feature reads both, or they come from one deck."""
+def _walked_together(rule: Node, sources: Sequence[Source], reading: Reading) -> list[Name]:
+    """The pools that would each hand many single ranks on to the rest of the rule, if they were counted apart."""
+    ranks = Counter(feature.needs.sources for feature in reading.features if feature.is_one_rank)
+    many = [source.name for index, source in enumerate(sources) if ranks[frozenset([index])] >= MANY_RANKS - 1]
+    return [name for name in many if len(_parts_reading(rule, [name], reading.others).parts) >= MANY_RANKS - 1]
+
+
+def _parts_reading(rule: Node, pools: Collection[Name], others: Names) -> Staged:
+    return split(rule, others.union(pools), (), "read", reading=frozenset(pools))
+
+
+def _groups(sources: Sequence[Source], features: Iterable[Feature], walked: list[Name]) -> list[list[Source]]:
+    """Sources belong together if one feature reads both, they come from one deck, or both are `walked`."""
     group_of = {source.name: frozenset([source.name]) for source in sources}
     ties = [[sources[index].name for index in feature.needs.sources] for feature in features]
-    for tied in (*ties, *[(source.name, *source.dealt_after) for source in sources]):
+    for tied in (*ties, walked, *[(source.name, *source.dealt_after) for source in sources]):
         merged = NO_NAMES.union(*[group_of[name] for name in tied])
         group_of |= dict.fromkeys(merged, merged)
     return [[source for source in sources if source.name in group] for group in dict.fromkeys(group_of.values())]
@@ -156,7 +184,7 @@ def _groups(sources: Sequence[Source], features: Iterable[Feature]) -> list[list
 
 def _with_scan(rule: Node, pools: Mapping[Name, Node], others: Names, span: Span | None) -> Node:
     """`rule` inside a binding of one Scan, which works out all that depends on these pools and on nothing later."""
-    parts, rest = split(rule, others.union(pools), (), "read", reading=frozenset(pools))
+    parts, rest = _parts_reading(rule, pools, others)
     name = fresh(Symbol("scan"), rest.free, bound_names(rest))
     fields: dict[Name, Node]
     if len(parts) == 1:

@@ -1,0 +1,36 @@
+"""How far states will merge cannot always be foreseen. Then they are counted as they come, and refused if too many."""
+
+from __future__ import annotations
+
+from dicesql.core.errors import Span
+from dicesql.engine.steps import Caption
+from dicesql.planner.context import Context
+from dicesql.planner.cost import Cost
+from dicesql.planner.relations import Size
+from dicesql.planner.tables import Table
+
+
+class Watch:
+    """It does nothing if the `cost` is within the limit. Over the whole count, a state is joined to so many `moves`."""
+
+    def __init__(self, context: Context, cost: Cost, moves: int, span: Span | None) -> None:
+        self._context, work_limit = context, context.work_limit
+        self._most_states: int | None = None
+        if work_limit.time(cost) >= work_limit.limits.work / 2:
+            self._refusal = work_limit.refusal(work_limit.limits.work, span, "more than")
+            self._refusal.needed = 2 * work_limit.time(cost)
+            if not context.settings.hopeful:
+                raise self._refusal
+            self._most_states = int(work_limit.limits.work / (moves * (work_limit.width(cost.bits) + 3)) / 2) + 1
+
+    def capped(self, rows: int) -> int:
+        """Watched states are refused as they come, so their estimate must not refuse them beforehand."""
+        return rows if self._most_states is None else min(rows, self._most_states // 4 + 1)
+
+    def over(self, states: Table) -> Table:
+        if self._most_states is None or self._context.settings.portable:
+            return states
+        relations = self._context.relations
+        params = {"source": states, "most": self._most_states, "refusal": relations.scalars.raising(self._refusal)}
+        caption = Caption("watched", "Stop if the states are too many.")
+        return relations.table("relational/guard", caption, states.fields, Size(1, states.step.rows), params)
