@@ -16,6 +16,7 @@ from dicesql.planner.relations import Size
 from dicesql.planner.scope import whole_numbers
 from dicesql.planner.tables import Table
 from dicesql.rewrite.faces.rules import Rule
+from dicesql.rewrite.faces.sources import Source
 from dicesql.rewrite.pools import is_deck
 
 _ORDINARY = -1  # the `room` of a move after which the other dice still matter
@@ -49,16 +50,14 @@ def moves_of(context: Context, rule: Rule, index: int, faces: Sequence[int]) -> 
         dealt = sum(
             size for other, size in zip(rule.sources, rule.sizes, strict=True) if other.name in source.dealt_after
         )
-        return _Moves(context, die, size, faces).of_deck(dealt)
+        return _Moves(context, die, size, faces, source).of_deck(dealt)
     horizon, own = (None, True) if horizons is None else (max(horizons.values(), default=0), only_its_own(horizons))
-    key = _Moves, die.step, size, tuple(faces), source.mixed, horizon, own
-    return context.remembered(key, lambda: _Moves(context, die, size, faces, source.mixed).of_dice(horizon, own))
+    key = _Moves, die.step, size, tuple(faces), source.mixed, source.open, horizon, own
+    return context.remembered(key, lambda: _Moves(context, die, size, faces, source).of_dice(horizon, own))
 
 
 class _Moves:
-    def __init__(
-        self, context: Context, die: Table, size: int, faces: Sequence[int], mixed: Sequence[tuple[int, int]] = ()
-    ) -> None:
+    def __init__(self, context: Context, die: Table, size: int, faces: Sequence[int], source: Source) -> None:
         self.relations, self.die, self.size, self.faces = context.relations, die, size, faces
         self.approximate, rows = context.settings.approximate, context.rows_of(die)
         ways = dict(zip(rows.numbers, rows.ways, strict=True))
@@ -66,8 +65,8 @@ class _Moves:
         self.ways = [ways.get(face, 0) for face in faces]
         # The ways for one die to show a later face. Rolls that were cut off show none.
         self.later = list(accumulate(reversed(self.ways[1:]), initial=0))[::-1]
-        self.mixed = mixed
-        self.in_play = [size - sum(dice for sides, dice in mixed if sides < face) for face in faces]
+        self.mixed, self.open = source.mixed, source.open
+        self.in_play = [size - sum(dice for sides, dice in self.mixed if sides < face) for face in faces]
 
     def of_dice(self, horizon: int | None, own: bool) -> Table:
         size, turns = self.size, len(self.faces)
@@ -85,6 +84,8 @@ class _Moves:
         return self._table(params, rows, work, self.die.step.total**size, deck=False)
 
     def _choices(self, placed: Sequence[int]) -> Table:
+        if self.open:
+            return self._choices_so_far()
         rows = [
             (in_play, before, copies, ways)
             for in_play in sorted(set(self.in_play))
@@ -92,6 +93,16 @@ class _Moves:
             for copies, ways in enumerate(binomial_row(max(in_play - before, 0), max(in_play - before, 0)))
         ]
         caption = Caption("choices", "Which of the dice not yet placed show the face.")
+        return self.relations.rows(("in_play", "placed", "copies"), rows, caption)
+
+    def _choices_so_far(self) -> Table:
+        """These do not depend on how many dice are still to come, and their product is the same."""
+        rows = [
+            (self.size, after - copies, copies, ways)
+            for after in range(self.size + 1)
+            for copies, ways in enumerate(binomial_row(after, after))
+        ]
+        caption = Caption("choices", "Which of the dice placed by then show the face.")
         return self.relations.rows(("in_play", "placed", "copies"), rows, caption)
 
     def _alike(self, ways: Sequence[int]) -> list[_Base]:
@@ -143,7 +154,7 @@ class _Moves:
             "face": self.faces,
             "in_play": self.in_play,
             "most": most,
-            "later": later,
+            "later": [self.size] * len(later) if self.open else later,
         }
         stages = [self.die.step] if self.die.step.inputs else []
         caption = Caption("faces", "The faces in turn, and how many dice can show each, or a later one.")

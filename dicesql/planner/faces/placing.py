@@ -104,7 +104,8 @@ class Placing:
         start = self._start([own.before for own in names], folds)
         all_placed = apply(Op.EQ, apply(Op.ADD, *[Var(own.before) for own in names]), Const(sum(rule.sizes)))
         # A roll whose dice are all placed can leave at once, unless the rule also looks at faces that no die shows.
-        done = apply(Op.EQ, Var(TURN), Const(turns)) if rule.extra_faces else all_placed
+        to_the_end = bool(rule.extra_faces) or rule.has_open_source
+        done = apply(Op.EQ, Var(TURN), Const(turns)) if to_the_end else all_placed
 
         def advance(states: Table) -> Table:
             *earlier, last = self._placements(Var(TURN), self._order(following), names)
@@ -123,7 +124,7 @@ class Placing:
             "by_face", "One round for each face, keeping the dice placed and what the rule has read of them."
         )
         each = Size(1, self.watch.capped(self.sizes.states), peak=self.peak)
-        rounds = self.relations.iterate(start, advance, caption, turns, each, last_only=bool(rule.extra_faces))
+        rounds = self.relations.iterate(start, advance, caption, turns, each, last_only=to_the_end)
         return over(rounds).where(done), rule.finish
 
     def _after_a_face(self, so_far: Node, feature: Feature) -> Node:
@@ -275,7 +276,8 @@ def is_written_out(rule: Rule, faces: Sequence[int]) -> bool:
         for feature in rule.features.values()
         if feature.support is not None and len(feature.support) < len(faces)
     ]
-    return len(local) >= _LOCAL_FEATURES and not rule.counters and len(faces) * len(rule.sizes) <= _WRITTEN_OUT
+    can_be = not rule.counters and not rule.has_open_source
+    return can_be and len(local) >= _LOCAL_FEATURES and len(faces) * len(rule.sizes) <= _WRITTEN_OUT
 
 
 def _placed_at(source: int, turn: int) -> Placed:

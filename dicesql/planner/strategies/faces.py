@@ -17,6 +17,7 @@ from dicesql.planner.context import Context
 from dicesql.planner.cost import Cost
 from dicesql.planner.denominators import capped_total
 from dicesql.planner.faces.moves import faces_visited
+from dicesql.planner.faces.open_sizes import OpenSize
 from dicesql.planner.faces.placing import Placing, is_written_out
 from dicesql.planner.faces.sizes import ranges_at_a_face, sizes_of
 from dicesql.planner.faces.watch import Watch
@@ -52,7 +53,11 @@ class FaceByFace(Closed):
         self.faces = faces_visited(self.context, rule)
         env = ranges_at_a_face(rule, self.faces)
         features = {name: self._simplified(feature, env) for name, feature in rule.features.items()}
-        self.rule = rule._replace(features=features)
+        self.open = {
+            index: OpenSize(self.context, node, rule, index) for index, own in enumerate(rule.sources) if own.open
+        }
+        sizes = [self.open[index].most if index in self.open else size for index, size in enumerate(rule.sizes)]
+        self.rule = rule._replace(features=features, sizes=sizes)
         self.known = self.context.ranges.of(node, {})
         each = {name: self.context.ranges.of(feature.each, env) for name, feature in features.items()}
         self.sizes = sizes_of(self.rule, self.faces, each, self.known)
@@ -97,6 +102,8 @@ class FaceByFace(Closed):
         watch = Watch(self.context, self.cost(), len(self.faces) * sum(self.sizes.moves) * self.sizes.weight, self.span)
         states, value = Placing(self.context, self.rule, self.faces, self.sizes, watch, self.span).finished()
         total, scale = self._total_and_scale()
+        for size in self.open.values():
+            states, total = size.settled(states, total)
         if self.rule.holds_lists and value.children:
             states = over(self._merged(states, value, total))
         divisor = total // math.gcd(total, self.smaller_total or total)
@@ -130,11 +137,14 @@ class FaceByFace(Closed):
         return min(self.sizes.outcomes, self.known.cardinality())
 
     def _total_and_scale(self) -> tuple[int, tuple[int, Fraction]]:
-        """The scale puts each hand's cards in every order, and says what floating-point weights are shares of."""
+        """The scale puts each hand's cards in every order, and says what floating-point weights are shares of.
+
+        Open sources are left out.
+        """
         total, orders, share = 1, 1, Fraction(1)
         sizes = dict(zip([source.name for source in self.rule.sources], self.rule.sizes, strict=True))
         for source, die in zip(self.rule.sources, self.dice, strict=True):
-            size, faces = sizes[source.name], die.step.total
+            size, faces = 0 if source.open else sizes[source.name], die.step.total
             if isinstance(source.die, t.Faces) and source.die.deck:
                 own_orders = 1 if source.die.as_sets else math.factorial(size)
                 deals = math.comb(faces - sum(sizes[name] for name in source.dealt_after), size) * own_orders

@@ -18,6 +18,7 @@ from dicesql.core.values import elements
 from dicesql.rewrite.faces.features import Feature, feature_of, presence
 from dicesql.rewrite.faces.pairing import as_duels
 from dicesql.rewrite.faces.sets import with_sets
+from dicesql.rewrite.faces.sources import sizes_read
 from dicesql.rewrite.faces.stretches import over_stretches
 from dicesql.rewrite.faces.sums import Sum, total_of
 from dicesql.rewrite.faces.views import Views
@@ -30,6 +31,7 @@ _SET_WORK = 500_000  # sets of faces times the square of the dice, up to which t
 
 class Reading:
     """`rest` is the rule with a variable for each of the `features`; it still reads any pool that none can stand for.
+    `sizes` has the same for the sizes of open sources.
 
     `lists` allows a feature to be a collection. To `survey` is only to see what the features would be: they stay in the
     rule, and sums of them are not merged, so that each still shows which pools it ties together.
@@ -48,6 +50,7 @@ class Reading:
         self._unrolled = 0
         self._visited: dict[Any, Node] = {}
         self.rest = self._visit(rule, env, NO_NAMES)
+        self.sizes = {index: self._visit(size, env, NO_NAMES) for index, size in sizes_read(views.sources).items()}
 
     def _visit(self, node: Node, env: Env, later: Names) -> Node:
         """`later` holds the variables that are bound after the pools, which no feature can read."""

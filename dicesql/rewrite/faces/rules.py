@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from dicesql.core import tree as t
 from dicesql.core.building import apply, whole_constant
 from dicesql.core.folds import ADD, UNION
+from dicesql.core.intervals import Env
 from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
@@ -18,7 +19,7 @@ from dicesql.core.tree import Var
 from dicesql.rewrite.faces.features import Feature, Streak, fold_over
 from dicesql.rewrite.faces.mixed_dice import with_mixed_dice_merged
 from dicesql.rewrite.faces.reading import Reading
-from dicesql.rewrite.faces.sources import Source, sources_in
+from dicesql.rewrite.faces.sources import Source, sizes_read, sources_in
 from dicesql.rewrite.faces.views import Needs, Views
 from dicesql.rewrite.pools import is_deck, plain_pool
 from dicesql.rewrite.simplify import Simplifier
@@ -31,7 +32,7 @@ class Rule(NamedTuple):
     """
 
     sources: list[Source]
-    sizes: list[int]
+    sizes: list[int]  # the most, for an open source
     upward: bool
     features: dict[Name, Feature]
     counters: list[Name]  # the features that others read while they are being added up
@@ -39,6 +40,11 @@ class Rule(NamedTuple):
     finish: Node
     horizons: list[dict[frozenset[int], int] | None]  # for each source; None if all its dice matter
     longest: Mapping[Name, Any] = MappingProxyType({})  # in the end, of some features that are lists
+    sizes_read: Mapping[int, Node] = MappingProxyType({})  # of open sources, in terms of the features
+
+    @property
+    def has_open_source(self) -> bool:
+        return any(source.open for source in self.sources)
 
     @property
     def extra_faces(self) -> frozenset[int]:
@@ -79,17 +85,7 @@ def _in_direction(node: Node, simplify: Simplifier, upward: bool) -> Rule | None
     ranges = simplify.ranges
     if isinstance(node, t.Scan):
         found = sources_in(node, ranges)
-        if found is None:
-            return None
-        sources, body, env = found
-        if not upward:
-            sources, body = with_mixed_dice_merged(sources, body)
-            env = {**env, **{own.name: ranges.of(t.Many(own.dice, own.die), {}) for own in sources if own.mixed}}
-        views = Views(sources, partial(ranges.of, env=env), upward)
-        reading = Reading(body, views, env, simplify, lists=True, survey=False)
-        if reading.unread:
-            return None
-        return _rule(views, reading.features, reading.rest, simplify)._replace(longest=reading.longest)
+        return found and _of_scan(*found, simplify, upward)
     as_set = isinstance(node, t.Many) and node.fold.op is Op.DIFFERENT
     node = node.but(fold=UNION) if as_set else node
     keep = node if isinstance(node, t.Keep) else plain_pool(node, partial(ranges.of, env={}))
@@ -100,6 +96,19 @@ def _in_direction(node: Node, simplify: Simplifier, upward: bool) -> Rule | None
     view = views.of(apply(Op.DIFFERENT, Var(pool)) if as_set else Var(pool))
     feature = view and fold_over(view, keep.each, keep.fold)
     return feature and _rule(views, {feature: kept}, Var(kept), simplify)
+
+
+def _of_scan(sources: list[Source], body: Node, env: Env, simplify: Simplifier, upward: bool) -> Rule | None:
+    ranges = simplify.ranges
+    if not upward and not sizes_read(sources):
+        sources, body = with_mixed_dice_merged(sources, body)
+        env = {**env, **{own.name: ranges.of(t.Many(own.dice, own.die), {}) for own in sources if own.mixed}}
+    views = Views(sources, partial(ranges.of, env=env), upward)
+    reading = Reading(body, views, env, simplify, lists=True, survey=False)
+    if reading.unread:
+        return None
+    rule = _rule(views, reading.features, reading.rest, simplify)
+    return rule._replace(longest=reading.longest, sizes_read=reading.sizes)
 
 
 def _rule(views: Views, named: Mapping[Feature, Name], finish: Node, simplify: Simplifier) -> Rule:
@@ -115,8 +124,10 @@ def _rule(views: Views, named: Mapping[Feature, Name], finish: Node, simplify: S
         if any(name in feature.each.free for feature in features.values()):
             features[name] = Feature(copies, ADD, Needs())
             counters.append(name)
-    sizes = [constant(source.dice) for source in views.sources]
-    horizons: list[dict[frozenset[int], int] | None] = [None if is_deck(source.die) else {} for source in views.sources]
+    sizes = [views.range_of(source.dice).hi if source.open else constant(source.dice) for source in views.sources]
+    horizons: list[dict[frozenset[int], int] | None] = [
+        None if is_deck(own.die) or own.open else {} for own in views.sources
+    ]
     for group, dice in (horizon for feature in features.values() for horizon in feature.needs.horizons):
         all_dice = sum(sizes[index] for index in group)
         reach = all_dice if dice is None else max(constant(dice), 0)

@@ -21,7 +21,6 @@ from dicesql.core.operators import SELECTIONS, Op
 from dicesql.core.ranges import RangeOf
 from dicesql.core.tree import ZERO, Apply, Const, Each, If, Let, Var
 from dicesql.rewrite.die_folds import can_inline, with_derived_inlined
-from dicesql.rewrite.faces.features import Feature
 from dicesql.rewrite.faces.ranks import MANY_RANKS, ranked
 from dicesql.rewrite.faces.reading import Reading
 from dicesql.rewrite.faces.sources import Source, source_of
@@ -30,6 +29,7 @@ from dicesql.rewrite.simplify import Simplifier
 from dicesql.rewrite.staging import Staged, split
 
 _SOURCES = 8  # each multiplies the states by its number of dice, so more are better taken two at a time
+_OPEN_DICE = 60  # all of an open source's dice are followed to the last face, however few the rule reads
 _FEW_ROLLS = 20_000  # sorted ones, which are listed sooner than a step for each die can be planned
 
 
@@ -47,9 +47,12 @@ def _is_pool(node: Node, known: Range) -> bool:
 
 
 def scanned(node: Node, env: Env, simplify: Simplifier, lists: bool) -> Node | None:
-    """All the pools in reach, or failing that only the one that `node` binds."""
-    together = _Lifting(node, env, simplify, _SOURCES)
+    """All the pools in reach; or failing that those whose sizes are known first; or only the one that `node` binds."""
+    together = _Lifting(node, env, simplify, _SOURCES, opens=True)
     found = _with_scans(together, simplify, lists)
+    if found is None and any(source.open for source in together.sources):
+        together = _Lifting(node, env, simplify, _SOURCES)
+        found = _with_scans(together, simplify, lists)
     if found is None and isinstance(node, Let) and len(together.sources) > 1:
         return _with_scans(_Lifting(node, env, simplify, 1), simplify, lists)
     return found
@@ -67,10 +70,13 @@ def scanned_by_rank(node: Node, env: Env, simplify: Simplifier) -> Node | None:
 
 
 class _Lifting:
-    """Takes the pools that are always rolled out of a tree. `rule` is what is left, and reads them by name."""
+    """Takes the pools that are always rolled out of a tree. `rule` is what is left, and reads them by name.
 
-    def __init__(self, node: Node, env: Env, simplify: Simplifier, most: int) -> None:
-        self.ranges, self._most = simplify.ranges, most
+    It takes at `most` so many, and open sources only if it `opens`.
+    """
+
+    def __init__(self, node: Node, env: Env, simplify: Simplifier, most: int, opens: bool = False) -> None:
+        self.ranges, self._most, self._opens = simplify.ranges, most, opens
         self.env = dict(env)
         self.sizes: list[tuple[Name, Node]] = []  # numbers of dice that must be rolled first
         self.values: dict[Name, Node] = {}
@@ -116,12 +122,19 @@ class _Lifting:
                 return node.with_child(0, self._lift(node.children[0], later))
         return node
 
+    def _can_stay_open(self, size: Node) -> bool:
+        known = self.ranges.of(size, self.env)
+        return self._opens and size.free <= self.pools and known.integer and known.hi <= _OPEN_DICE
+
     def _as_source(self, node: Node, single_too: bool) -> Var | None:
         if len(self.sources) == self._most or not (single_too or _is_pool(node, self.ranges.of(node, self.env))):
             return None
-        if source_of("", node, self.sources, partial(self.ranges.of, env=self.env)) is None:
+        source = source_of("", node, self.sources, partial(self.ranges.of, env=self.env))
+        if source is None:
             return None
-        if isinstance(node, t.Many) and node.fold == UNION and node.count.random:
+        if source.open and not self._can_stay_open(source.dice):
+            if not (isinstance(node, t.Many) and node.count.random):
+                return None
             count = self._fresh(Symbol("dice"), node.count)
             self.sizes.append((count.name, node.count))
             node = node.but(count=count)
@@ -154,8 +167,12 @@ def _with_scans(lifted: _Lifting, simplify: Simplifier, lists: bool) -> Node | N
             break
     else:
         return None
-    rule = reading.rest
-    for group in _groups(lifted.sources, reading.features, _walked_together(rule, lifted.sources, reading)):
+    rule, sources = reading.rest, lifted.sources
+    ties = [[sources[index].name for index in feature.needs.sources] for feature in reading.features]
+    ties += [[source.name, *source.dealt_after] for source in sources]
+    if any(source.open and not any(source.name in tied and tied[1:] for tied in ties) for source in sources):
+        return None  # a pool that is read by itself may as well wait for its size
+    for group in _groups(sources, [*ties, _walked_together(rule, sources, reading)]):
         pools = {source.name: lifted.values[source.name] for source in group}
         rule = _with_scan(rule, pools, reading.others, lifted.span if group[1:] else lifted.values[group[0].name].span)
     return let_all(lifted.sizes, rule)
@@ -172,11 +189,10 @@ def _parts_reading(rule: Node, pools: Collection[Name], others: Names) -> Staged
     return split(rule, others.union(pools), (), "read", reading=frozenset(pools))
 
 
-def _groups(sources: Sequence[Source], features: Iterable[Feature], walked: list[Name]) -> list[list[Source]]:
-    """Sources belong together if one feature reads both, they come from one deck, or both are `walked`."""
+def _groups(sources: Sequence[Source], ties: Iterable[Sequence[Name]]) -> list[list[Source]]:
+    """Sources belong together if they are tied, or one gives the other's size."""
     group_of = {source.name: frozenset([source.name]) for source in sources}
-    ties = [[sources[index].name for index in feature.needs.sources] for feature in features]
-    for tied in (*ties, walked, *[(source.name, *source.dealt_after) for source in sources]):
+    for tied in (*ties, *[(own.name, *own.dice.free & group_of.keys()) for own in sources]):
         merged = NO_NAMES.union(*[group_of[name] for name in tied])
         group_of |= dict.fromkeys(merged, merged)
     return [[source for source in sources if source.name in group] for group in dict.fromkeys(group_of.values())]

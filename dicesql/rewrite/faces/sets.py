@@ -13,7 +13,7 @@ from dicesql.core.names import Name, Names
 from dicesql.core.node import Node
 from dicesql.core.operators import SELECTIONS, Op
 from dicesql.core.ranges import RangeOf
-from dicesql.core.tree import Apply, Call, Each, Functions, If, Many, Var
+from dicesql.core.tree import Apply, Call, Const, Each, Functions, If, Many, Var
 
 _BLIND_TO_REPEATS = (Op.MAX, Op.MIN, Op.DIFFERENT)
 _Parameter: TypeAlias = tuple[Name, int]  # a function, and a place among its parameters
@@ -31,6 +31,9 @@ def with_sets(node: Node, pools: Names, functions: Functions) -> Node:
             return node.with_child(0, as_set(chosen))
         case If(Apply(Op.COUNT, (Apply(op, (_, items)) as selected,)) as test) if op in SELECTIONS:
             return node.but(test=test.with_child(0, selected.with_child(1, as_set(items))))
+        case Apply(Op.GT | Op.EQ | Op.NE, (Apply(Op.COUNT, (Apply(op, (_, items)) as selected,)) as count, Const(0))):
+            if op in SELECTIONS:
+                return node.with_child(0, count.with_child(0, selected.with_child(1, as_set(items))))
         case Each(_, items, body, fold) if fold.op in _BLIND_TO_REPEATS and not throws_dice(body, functions):
             return node.but(items=as_set(items))
         case Call():

@@ -28,6 +28,7 @@ class Source(NamedTuple):
     stop: Node
     dealt_after: tuple[Name, ...] = ()  # the earlier hands from the same deck
     mixed: tuple[tuple[int, int], ...] = ()  # if some are smaller than `die`: (sides, how many), the fewest sides first
+    open: bool = False  # `dice` is rolled, or is read off earlier sources, so it is known only when all are placed
 
     @property
     def whole(self) -> bool:
@@ -35,12 +36,17 @@ class Source(NamedTuple):
 
 
 def source_of(name: Name, value: Node, earlier: Sequence[Source], range_of: RangeOf) -> Source | None:
-    """A single die counts as a pool of one. Only a hand may read the `earlier` sources."""
+    """A single die counts as a pool of one. Only a hand, or the size of a pool, may read the `earlier` sources."""
     if isinstance(value, t.Pick):
         return _hand(name, value, earlier)
-    if not value.free.isdisjoint(source.name for source in earlier):
+    pool, names = plain_pool(value, range_of), [source.name for source in earlier]
+    if pool and isinstance(value, t.Many) and pool.die.free.isdisjoint(names):
+        is_read = not pool.count.free.isdisjoint(names)
+        source = Source(name, pool.count, pool.die, ZERO, pool.count, open=is_read or pool.count.random)
+        return None if is_read and pool.count.random else source
+    if not value.free.isdisjoint(names):
         return None
-    if pool := plain_pool(value, range_of):
+    if pool:
         return Source(name, pool.count, pool.die, pool.start, pool.stop)
     return Source(name, ONE, value, ZERO, ONE) if range_of(value).integer else None
 
@@ -58,11 +64,29 @@ def _hand(name: Name, pick: t.Pick, earlier: Sequence[Source]) -> Source | None:
     names = tuple(hand.name for hand in hands)
     in_turn = all(hand.die == deck and hand.whole and hand.dealt_after == names[:i] for i, hand in enumerate(hands))
     dealt_on = bool(names) and any(source.dealt_after == names for source in earlier)
-    if len(hands) != len(removed) or not in_turn or dealt_on or not pick.count.free.isdisjoint(s.name for s in earlier):
+    if len(hands) != len(removed) or not in_turn or dealt_on or any(hand.open for hand in hands):
         return None
     left = minus(Const(len(cards.value)), apply(Op.ADD, ZERO, *[hand.dice for hand in hands]))
     count = apply(Op.MIN, pick.count, left)
-    return Source(name, count, deck, ZERO, count, names)
+    return Source(name, count, deck, ZERO, count, names, open=not count.free.isdisjoint(s.name for s in earlier))
+
+
+def sizes_read(sources: Sequence[Source]) -> dict[int, Node]:
+    """Those of the open sources that are read off the others, by their places."""
+    return {index: source.dice for index, source in enumerate(sources) if source.open and not source.dice.random}
+
+
+def size_as_roll(scan: t.Scan, source: Source) -> Node:
+    """The size of an open source, by itself."""
+
+    def up_to_it(rule: Node) -> Node:
+        assert isinstance(rule, Let)
+        if rule.name == source.name:
+            return source.dice
+        size = up_to_it(rule.body)
+        return rule.but(body=size) if rule.name in size.free else size
+
+    return source.dice if source.dice.random else up_to_it(scan.rule)
 
 
 def sources_in(scan: t.Scan, ranges: Ranges) -> tuple[list[Source], Node, Env] | None:

@@ -172,7 +172,7 @@ class Views:
 
     def _source(self, index: int) -> View:
         source, (before, copies, after) = self.sources[index], map(Var, placed(index))
-        view = View(copies, before, after, source.dice, frozenset([index]))
+        view = View(copies, before, after, None if source.open else source.dice, frozenset([index]))
         if source.whole:
             return view
         if self.upward:
