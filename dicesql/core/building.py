@@ -19,8 +19,8 @@ def apply(op: Op, *args: Node, span: Span | None = None) -> Apply:
 
 
 def worked_out(op: Op, *args: Node) -> Node:
-    """`apply`, or its value if the arguments are whole constants. For operations that cannot fail on those."""
-    values = [arg.value for arg in args if isinstance(arg, Const) and isinstance(arg.value, int)]
+    """`apply`, worked out at once on constants, so that a branch that cannot be taken need never be built."""
+    values = [arg.value for arg in args if isinstance(arg, Const)]
     return Const(operate(op, values, None)) if len(values) == len(args) else Apply(op, args)
 
 

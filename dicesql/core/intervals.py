@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from dicesql.core.folds import ADD, LAST_TEXT, STACK, UNION, Fold, identity, record_fold
 from dicesql.core.names import Name
-from dicesql.core.operators import COMPARISONS, SELECTIONS, STACKS, WINDOWS, Op
+from dicesql.core.operators import COMPARISONS, FILTERS, STACKS, WINDOWS, Op
 from dicesql.core.shapes import Shape
 from dicesql.core.values import Record, Value, elements, fields_of
 
@@ -224,6 +224,11 @@ def _part(items: Range, few: Any, most: Any) -> Range:
     return Range(_INT, items.lo, items.hi, max(few, 0), max(most, 0))
 
 
+def _filtered(comparison: Op, bar: Range, items: Range) -> Range:
+    may_pass = _compared(comparison, bar, element(items)).hi > 0
+    return _part(items, 0, items.most if may_pass else 0)
+
+
 def _united(*parts: Range) -> Range:
     return _part(hull(parts), sum(r.few for r in parts), sum(r.most for r in parts))
 
@@ -269,7 +274,8 @@ RANGE_RULES: Mapping[Op, Callable[..., Range]] = {
     **dict.fromkeys((Op.DROP_LARGEST, Op.DROP_LEAST), _left_after_dropping),
     **dict.fromkeys((Op.MAXIMAL, Op.MINIMAL), lambda c: _part(c, min(c.few, 1), c.most)),
     Op.DIFFERENT: lambda c: _part(c, min(c.few, 1), min(c.most, c.hi - c.lo + 1)),
-    **dict.fromkeys(SELECTIONS, lambda _, c: _part(c, 0, c.most)),
+    **{op: partial(_filtered, comparison) for op, comparison in FILTERS.items()},
+    **dict.fromkeys((Op.KEEP, Op.DROP), lambda _, c: _part(c, 0, c.most)),
     Op.MINUS: lambda c, gone: _part(c, c.few - gone.most, c.most),
     Op.RECORD: lambda *parts: record_range(parts),
     **dict.fromkeys((Op.FIELD, Op.COMPONENT), _field),

@@ -14,14 +14,16 @@ from dicesql.core.folds import ADD, MAX, MIN, UNION, Fold, record_fold
 from dicesql.core.intervals import Env
 from dicesql.core.names import NO_NAMES, Name, Names, Symbol, fresh
 from dicesql.core.node import Node
+from dicesql.core.operators import Op
 from dicesql.core.ranges import Ranges
-from dicesql.core.tree import Apply, Const, Each, Let, Var, is_smaller
+from dicesql.core.tree import Apply, Const, Each, Let, Var, is_smaller, once_per_node
 from dicesql.core.values import elements
 from dicesql.rewrite.pools import unrolled
 from dicesql.rewrite.pushdown import measure_fold
 from dicesql.rewrite.simplify import Simplifier
 
 _UNROLLED = 24  # a foreach over at most this many known elements may be read term by term
+_SINGLE_FACES = 6  # counted apart, from which the record is about as large as the pool, and face by face does better
 _INLINED_DEPTH, _INLINED_NODES = 12, 300  # of a value that is written out at each of its uses
 
 
@@ -41,6 +43,7 @@ def summarised(node: Node, env: Env, simplify: Simplifier, allow: Allow) -> Node
     inner = simplify.ranges.inside(node, env)
     folds: dict[tuple[Node, Fold], int] = {}
 
+    @once_per_node
     def visit(part: Node, later: Names) -> Node:
         """`later` holds the variables that are bound between the pool and `part`."""
         if pool not in part.free or isinstance(part, Var):
@@ -61,8 +64,14 @@ def summarised(node: Node, env: Env, simplify: Simplifier, allow: Allow) -> Node
         return None
     if allow is Allow.SUMS and not _convolves_well([fold for _, fold in folds], node.value.looping):
         return None
+    if allow is Allow.SUMS and sum(map(_counts_one_face, [term for term, _ in folds])) >= _SINGLE_FACES:
+        return None
     each = record(*[term for term, _ in folds])
     return Let(summary, Each(die, node.value, each, record_fold(fold for _, fold in folds), span=node.value.span), rest)
+
+
+def _counts_one_face(term: Node) -> bool:
+    return isinstance(term, Apply) and any(isinstance(arg, Apply) and arg.op is Op.WHERE_EQ for arg in term.args)
 
 
 def _has_few_items(node: Each) -> bool:

@@ -12,7 +12,7 @@ from dicesql.core.node import Node
 from dicesql.core.ranges import Ranges, in_scope
 from dicesql.core.tree import Let
 from dicesql.rewrite import die_folds, parties, peeling, pushdown, records
-from dicesql.rewrite.faces import scans, sets
+from dicesql.rewrite.faces import climbing, scans, sets
 from dicesql.rewrite.simplify import Simplifier, in_each_child
 
 
@@ -58,6 +58,10 @@ class Rewriter:
             self._summaries[key] = found
         return self._summaries[key]
 
+    def _plainer(self, node: Let, env: Env) -> Node | None:
+        pooled = parties.as_one_pool(node, partial(self.ranges.of, env=env))
+        return pooled or (None if self._keeps_calls else climbing.with_calls_written_out(node, env, self.simplify))
+
     def _without_pools(self, node: Node, env: Env, by_face: bool) -> Node | None:
         """The first of these that can follow how the pools are read.
 
@@ -68,8 +72,8 @@ class Rewriter:
             if not self._keeps_calls and (terms := peeling.written_out(node, env, self.simplify)):
                 return self._summarise(simplify(terms), env, by_face)
             return simplify(sets.with_rolled_sets(node, self.functions, range_of))
-        if isinstance(node, Let) and (pooled := parties.as_one_pool(node, range_of)):
-            return self._summarise(simplify(pooled), env, by_face)
+        if isinstance(node, Let) and (plainer := self._plainer(node, env)):
+            return self._summarise(simplify(plainer), env, by_face)
         if not scans.builds_pool(node, range_of):
             return None
         die_by_die = partial(die_folds.summarised, node, env, self.simplify)

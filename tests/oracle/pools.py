@@ -125,6 +125,53 @@ class Shapes(Writer):
         kept = self.one_of("sum", "max"), (self.one_of("largest", "least"), self.between(2, 3), again)
         return ":=", "x", ("#", 4, ("d", 3)), (":=", "held", held, kept)
 
+    def open_sizes(self):
+        """A pool whose size is rolled, or is read off another, and which is then read together with that one."""
+        some = "count", self.derived("a", 1)
+        size = self.one_of(some, some, ("-", 3, some), ("min", ("@", 3, ("max", ("@", 0, "a")))), ("z", 2), ("d", 3))
+        first = self.one_of(self.dice(most=3), self.dice(("d", 3), 3), ("#", ("d", 3), ("d", 3)))
+        second = "#", size, self.one_of(("d", 2), ("d", 3), self.any_die())
+        both = self.one_of("@", "--", "keep"), *self.random.sample("ab", 2)
+        rule = self.one_of(self.read_together("ab"), (self.one_of("sum", "count"), ("different", both)))
+        return ":=", "a", first, (":=", "b", second, rule)
+
+    def cards_replaced(self):
+        deck = self.one_of(("#", 2, ("..", 1, 4)), union([1, 1, 1, 2, 3, 3, 5]), union([1, 2, 2, 4]))
+        kept = self.derived("a", 1)
+        drawn = "pick", ("--", "deck", "a"), self.one_of(("count", kept), ("-", 3, ("count", kept)))
+        second = ":=", "b", drawn, self.one_of(self.read_together("ab"), ("sum", ("@", kept, "b")))
+        return ":=", "deck", deck, (":=", "a", ("pick", "deck", self.between(2, 3)), second)
+
+    def along_the_ranks(self):
+        """Each die against its neighbour or another pool's, with a tally that is handed on from line to line."""
+        end, inner = self.one_of(("largest", "min"), ("least", "max"))
+        other, step = self.one_of(("a", 1), ("b", 0), ("b", 1))
+        lines, tally = [], self.between(0, 1)
+        for place in range(1, 5 - step):
+            ours, theirs = (inner, (end, place, "a")), (inner, (end, place + step, other))
+            test = self.one_of(*FILTERS), ours, ("+", theirs, self.between(-1, 1))
+            then = self.one_of(("+", tally, 1), ("+", tally, ours), ("/", ("*", 6, tally), theirs), ("*", ours, theirs))
+            lines.append((f"t{'abcd'[place - 1]}", ("if", test, then, self.one_of(0, tally, tally))))
+            tally = lines[-1][0]
+        rule = self.one_of(tally, ("max", union([name for name, _ in lines])), ("pair", tally, ("sum", "a")))
+        for name, line in reversed(lines):
+            rule = ":=", name, line, rule
+        first = self.one_of(("#", 4, self.any_die()), ("#", 5, ("d", 3)), (end, 4, ("#", 5, ("d", 3))))
+        return ":=", "a", first, (":=", "b", ("#", 4, self.one_of(("d", 2), ("z", 2))), rule) if other == "b" else rule
+
+    def climbing(self):
+        """A recursion that leaves its pool alone, and steps through the faces."""
+        copies, call = (
+            ("count", ("=", "n", "p")),
+            ("call", "f", "p", (self.one_of("+", "-"), "n", self.one_of(1, 1, 2))),
+        )
+        test = self.one_of(("=", "n", "p"), ("=", "n", "p"), ("<", 1, copies), ("keep", "p", "n"))
+        gain = self.one_of(1, "n", copies, ("/", 6, "n"))
+        self.functions["f"] = ("p", "n"), ("if", test, (self.one_of("+", "*"), gain, call), self.one_of(0, 1, "n"))
+        starts = self.one_of("x", ("different", "x"), ("..", 1, 5), ("<", 2, "x"))
+        each = self.one_of("max", "sum", "min", "different"), ("foreach", "a", starts, ("call", "f", "x", "a"))
+        return ":=", "x", self.source(), self.one_of(each, each, ("call", "f", "x", 2))
+
     def blind_to_repeats(self):
         """A recursion that reads which faces show; or, now and then, also how often."""
         rest = self.one_of((">", "top", "p"), ("drop", "p", "top"), ("--", "p", "top"), ("keep", "p", ("..", 1, "n")))

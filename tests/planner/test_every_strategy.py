@@ -28,7 +28,9 @@ SHAPES = {
     "OneRank": [Shapes.one_rank],
     "FairKeep": [Shapes.fair_keep],
     "FaceByFace": [Shapes.several_pools, Shapes.several_pools, Shapes.hands, Shapes.one_rank] * 3
-    + [Shapes.stretches, Shapes.paired_off] * 2,
+    + [Shapes.stretches, Shapes.paired_off] * 2
+    + [Shapes.open_sizes, Shapes.open_sizes, Shapes.cards_replaced, Shapes.climbing],
+    "RankByRank": [Shapes.along_the_ranks] * 3,
     "WholePools": [Shapes.several_pools],
     "Conditioning": [Shapes.rerolled],
     "LoopAsChain": [Shapes.best_of_explosions],

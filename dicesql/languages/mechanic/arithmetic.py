@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 
-from dicesql.core.building import apply, checked
+from dicesql.core.building import apply, checked, worked_out
 from dicesql.core.errors import DiceError, Span
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.shapes import Shape
 from dicesql.core.tree import ONE, ZERO, Const, If
-from dicesql.languages.mechanic.typed import NUMBERS, NotInTree, Typed, as_whole, folded, number, strict
+from dicesql.languages.mechanic.typed import NUMBERS, NotInTree, Typed, as_whole, number, strict
 from dicesql.languages.reading import open_terms
 
 ROUNDING = ("floor", "ceil", "ceiling", "round", "trunc")
@@ -62,7 +62,7 @@ def rounded(how: str, x: Node) -> Node:
 def _unary(name: str, value: Typed) -> Typed:
     if name == "sign":
         return strict(apply(Op.SGN, value.node), Shape.INT, value)
-    node = value.node if name == "+" else folded(Op.NEG if name == "-" else Op.ABS, value.node)
+    node = value.node if name == "+" else worked_out(Op.NEG if name == "-" else Op.ABS, value.node)
     return strict(node, common_kind(value), value)
 
 
@@ -93,5 +93,5 @@ def _power(base: Typed, exponent: Typed, span: Span) -> Typed:
     x, y = base.node, exponent.node
     inverse = apply(Op.DIV, ONE, apply(Op.POWER, x, apply(Op.ABS, y), span=span), span=span)
     power = If(apply(Op.GE, y, ZERO), apply(Op.POWER, x, y, span=span), inverse)
-    whole = base.kind != Shape.FRAC and folded(Op.GE, y, ZERO) == ONE
+    whole = base.kind != Shape.FRAC and worked_out(Op.GE, y, ZERO) == ONE
     return strict(power, Shape.INT if whole else Shape.FRAC, base, exponent)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dicesql.core.building import apply
+from dicesql.core.building import apply, worked_out
 from dicesql.core.errors import Span
 from dicesql.core.limits import LARGEST
 from dicesql.core.operators import Op
@@ -13,7 +13,7 @@ from dicesql.core.tree import Const, Fail
 from dicesql.languages.mechanic.arithmetic import rounded
 from dicesql.languages.mechanic.logic import as_test
 from dicesql.languages.mechanic.opaque import FLOATS, SqlWriter, is_floating, whole_from_float
-from dicesql.languages.mechanic.typed import NUMBERS, Typed, as_whole, both, choice, either, folded, negated, strict
+from dicesql.languages.mechanic.typed import NUMBERS, Typed, as_whole, both, choice, either, negated, strict
 
 _BITS = {"TINYINT": 8, "SMALLINT": 16, "INTEGER": 32, "BIGINT": 64, "HUGEINT": 128}
 _BOUNDS = {
@@ -44,7 +44,7 @@ def _to_whole(value: Typed, type_: str, trying: bool, span: Span) -> Typed:
     if value.kind == Shape.BOOL or (type_ in _ANY_WHOLE and not trying):
         return whole
     low, high = _BOUNDS[type_]
-    fits = both(folded(Op.GE, x, Const(max(low, -LARGEST))), folded(Op.LE, x, Const(min(high, LARGEST))))
+    fits = both(worked_out(Op.GE, x, Const(max(low, -LARGEST))), worked_out(Op.LE, x, Const(min(high, LARGEST))))
     if trying:
         return replace(whole, null=either([value.null, negated(fits)]))
     error = Fail(f"on some rolls this does not fit in {type_}", "cast to INTEGER, or use TRY_CAST", span=span)

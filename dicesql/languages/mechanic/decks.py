@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Collection, Sequence
 
 from dicesql.core import tree as t
-from dicesql.core.building import apply
+from dicesql.core.building import apply, worked_out
 from dicesql.core.errors import Span
 from dicesql.core.folds import ADD
 from dicesql.core.node import Node
@@ -17,7 +17,7 @@ from dicesql.languages.mechanic.builder import Builder
 from dicesql.languages.mechanic.faces import Card
 from dicesql.languages.mechanic.names import Named
 from dicesql.languages.mechanic.symbols import Coding, bound_codes
-from dicesql.languages.mechanic.typed import choice, folded
+from dicesql.languages.mechanic.typed import choice
 
 
 class Deck:
@@ -29,8 +29,8 @@ class Deck:
         self._coding = Coding([card.face for card in cards], read)
         copies = [self._once(count(card.copies)) for card in cards]
         codes = [Const(self._coding.code(card.face)) for card in cards]
-        self._cards = folded(Op.UNION, *[folded(Op.COPIES, *pair) for pair in zip(copies, codes, strict=True)])
-        self._size = folded(Op.ADD, *copies)
+        self._cards = worked_out(Op.UNION, *[worked_out(Op.COPIES, *pair) for pair in zip(copies, codes, strict=True)])
+        self._size = worked_out(Op.ADD, *copies)
         self._hands: list[Var] = []
         self._dealt: list[Node] = []
 
@@ -42,15 +42,15 @@ class Deck:
 
     def _counted(self, count: Node, span: Span) -> Node:
         self._dealt.append(self._once(count))
-        dealt = folded(Op.ADD, *self._dealt)
-        count = choice(folded(Op.GT, dealt, self._size), self._overdrawn(dealt, span), self._dealt[-1])
+        dealt = worked_out(Op.ADD, *self._dealt)
+        count = choice(worked_out(Op.GT, dealt, self._size), self._overdrawn(dealt, span), self._dealt[-1])
         if isinstance(count, t.Fail):
             raise count.raised()
         return count
 
     def set_aside(self, name: str, count: Node, span: Span) -> None:
         """A hand that nothing reads, after all those that are read. It changes no chance, but only the ways."""
-        match self._counted(count, span), self._size, folded(Op.ADD, ZERO, *self._dealt[:-1]):
+        match self._counted(count, span), self._size, worked_out(Op.ADD, ZERO, *self._dealt[:-1]):
             case Const(int(cards)), Const(int(size)), Const(int(gone)):
                 node: Node = t.Faces(((0, math.comb(size - gone, cards)),))
             case checked, _, _:  # a roll of nothing, so that the check is made

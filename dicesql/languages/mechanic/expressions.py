@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
+from dicesql.core.building import worked_out
 from dicesql.core.errors import DiceError, LimitError, Span
 from dicesql.core.names import Symbol
 from dicesql.core.operators import Op
@@ -38,7 +39,7 @@ from dicesql.languages.mechanic.syntax import (
     Variable,
     around_arguments,
 )
-from dicesql.languages.mechanic.typed import NOTHING, NotInTree, Typed, as_whole, either, folded, literal, written_size
+from dicesql.languages.mechanic.typed import NOTHING, NotInTree, Typed, as_whole, either, literal, written_size
 
 Resolve = Callable[[Name], Typed]
 Scope = Mapping[str, Parameter]  # the parameters of the lambdas around a part, by the user's names
@@ -75,7 +76,7 @@ def as_result(value: Typed, span: Span) -> Typed:
             )
             return Typed(wrapped("list_sort(", value.raw, ")", Shape.LIST), Shape.LIST, either([value.null, holes]))
         nulls = runs.length(runs.filtered(value.runs, lambda element: element.null))
-        return Typed(runs.members(value.runs), Shape.LIST, either([value.null, folded(Op.GT, nulls, ZERO)]))
+        return Typed(runs.members(value.runs), Shape.LIST, either([value.null, worked_out(Op.GT, nulls, ZERO)]))
     if is_floating(value.type):
         hint = "round it: floor(...), ceil(...) or round(...)"
         raise DiceError("this gives a floating-point number, which is not exact", span, hint)
@@ -112,6 +113,12 @@ class _Lowering:
             case Call(_, (items, Lambda() as function, *others)):
                 args = [self._lower(arg, scope) for arg in (items, *others)]
                 return self._call_with_lambda(syntax, args, function, scope)
+            case Call("flatten", (Call("list_value", parts),)):  # the tree has no list of lists, but it has this
+                in_sql = self._call(syntax, self._arguments(syntax, scope))
+                with suppress(NotInTree):
+                    lists = [self._lower(part, scope) for part in parts]
+                    return _with_runs(in_sql, on_lists("list_concat", lists, self._span))
+                return in_sql
         return self._call(syntax, self._arguments(syntax, scope))
 
     def _arguments(self, call: Call, scope: Scope) -> list[Typed]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dicesql.core.building import apply
+from dicesql.core.building import apply, worked_out
 from dicesql.core.errors import Span
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
@@ -27,7 +27,6 @@ from dicesql.languages.mechanic.typed import (
     both,
     choice,
     either,
-    folded,
     negated,
     strict,
     written_size,
@@ -186,7 +185,7 @@ def _series(args: Sequence[Typed], inclusive: bool) -> Runs:
             pass
         case _:
             raise NotInTree
-    last = stop if inclusive else folded(Op.ADD, stop, LAST if step > 0 else ONE)
+    last = stop if inclusive else worked_out(Op.ADD, stop, LAST if step > 0 else ONE)
     if step == 1:
         return (Run(apply(Op.RANGE, start, last), ITSELF),)
     if step == -1:
@@ -213,7 +212,7 @@ def _aggregated(function: str, items: Typed) -> Typed:
         return _item(items, Typed(ONE if function == "first" else LAST, Shape.INT))
     if function == "count":
         return strict(count, Shape.INT, items)
-    null = either([items.null, folded(Op.EQ, count, ZERO)])
+    null = either([items.null, worked_out(Op.EQ, count, ZERO)])
     if function == "sum":
         return Typed(apply(Op.SUM, runs.members(known)), Shape.INT, null)
     if kind == Shape.BOOL:
@@ -229,7 +228,7 @@ def _searched(function: str, items: Typed, sought: Typed) -> Typed:
     kind, members = runs.kind_of_elements(known), runs.members(known)
     if function == "contains" and sought.kind == kind:
         found = apply(Op.GT, apply(Op.COUNT, apply(Op.WHERE_EQ, sought.node, members)), ZERO)
-        unknown = both(sought.null, folded(Op.GT, runs.length(known), ZERO))  # an empty list holds not even NULL
+        unknown = both(sought.null, worked_out(Op.GT, runs.length(known), ZERO))  # an empty list holds not even NULL
         return Typed(both(negated(sought.null), found), Shape.BOOL, either([items.null, unknown]))
     if function == "contains" or runs.kind_of_elements(_runs(sought)) != kind:
         raise NotInTree

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 
-from dicesql.core.building import apply
+from dicesql.core.building import apply, worked_out
 from dicesql.core.errors import DiceError, Span
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.shapes import Shape
 from dicesql.core.tree import ONE, ZERO
+from dicesql.languages.mechanic import runs
 from dicesql.languages.mechanic.arithmetic import as_numbers, common_kind
 from dicesql.languages.mechanic.syntax import COMPARISONS
 from dicesql.languages.mechanic.typed import (
@@ -22,7 +23,6 @@ from dicesql.languages.mechanic.typed import (
     both,
     choice,
     either,
-    folded,
     negated,
     strict,
 )
@@ -79,7 +79,7 @@ def as_test(value: Typed, span: Span) -> Typed:
 def _compared(op: Op, a: Typed, b: Typed, span: Span) -> Typed:
     kinds = {a.kind, b.kind} - {Shape.NULL}
     if Shape.RAW in kinds or kinds == {Shape.LIST}:
-        raise NotInTree
+        return strict(runs.compared(op, a, b), Shape.BOOL, a, b)
     if Shape.LIST in kinds and a.pool and b.pool and op in (Op.EQ, Op.NE):  # two pools, even if one has a single die
         raise NotInTree
     if Shape.TEXT in kinds and len(kinds) > 1:
@@ -87,7 +87,7 @@ def _compared(op: Op, a: Typed, b: Typed, span: Span) -> Typed:
     if Shape.NULL in (a.kind, b.kind):
         return Typed(ZERO, Shape.BOOL, ONE)
     x, y = (a, b) if Shape.TEXT in kinds else as_numbers([a, b], span)
-    return strict(folded(op, x.node, y.node), Shape.BOOL, a, b)
+    return strict(worked_out(op, x.node, y.node), Shape.BOOL, a, b)
 
 
 def _same(a: Typed, b: Typed, span: Span) -> Node:

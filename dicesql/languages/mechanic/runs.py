@@ -20,13 +20,13 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from dicesql.core.binding import substitute
-from dicesql.core.building import apply, checked
+from dicesql.core.building import apply, checked, worked_out
 from dicesql.core.names import Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.shapes import Shape
 from dicesql.core.tree import EMPTY, ONE, ZERO, Const, Each, Var
-from dicesql.languages.mechanic.typed import NotInTree, Order, Run, Typed, choice, either, folded, negated
+from dicesql.languages.mechanic.typed import NotInTree, Order, Run, Typed, both, choice, either, negated
 
 Runs: TypeAlias = tuple[Run, ...]
 EACH = Var(Symbol("each"))
@@ -74,7 +74,7 @@ def holds_tuples(runs: Runs) -> bool:
 
 
 def length(runs: Runs) -> Node:
-    return _joined(Op.ADD, [folded(Op.COUNT, run.source) for run in runs])
+    return _joined(Op.ADD, [worked_out(Op.COUNT, run.source) for run in runs])
 
 
 def members(runs: Runs) -> Node:
@@ -106,6 +106,22 @@ def sorted_runs(runs: Runs, order: Order, nulls_first: bool) -> Runs:
     return (absent, present) if nulls_first else (present, absent)
 
 
+def compared(op: Op, a: Typed, b: Typed) -> Node:
+    """Two lists that are sorted alike. From the highest down, the greater has the best die that they do not share."""
+    match runs_of(a), runs_of(b):
+        case [Run(x, one, order)], [Run(y, other, same)] if one == other == ITSELF and order == same != Order.UNKNOWN:
+            only_a, only_b = apply(Op.MINUS, x, y), apply(Op.MINUS, y, x)
+        case _:
+            raise NotInTree
+    has_a, has_b = (apply(Op.GT, apply(Op.COUNT, own), ZERO) for own in (only_a, only_b))
+    if op in (Op.EQ, Op.NE):
+        return apply(op, apply(Op.ADD, has_a, has_b), ZERO)
+    if order is Order.RISING:
+        raise NotInTree
+    best_a, best_b = (apply(Op.SUM, apply(Op.MAX, own)) for own in (only_a, only_b))
+    return choice(both(has_a, has_b), apply(op, best_a, best_b), apply(op, has_a, has_b))
+
+
 def by_position(runs: Runs) -> Run:
     """The same list as one run, in which EACH is the position."""
     return Run(apply(Op.RANGE, ONE, length(runs)), _at(runs, EACH))
@@ -128,11 +144,11 @@ def item(runs: Runs, index: Node) -> Typed:
     """`list[index]`, which counts from the end if the index is negative, and is NULL at 0 and past either end."""
     if holds_tuples(runs):
         raise NotInTree
-    from_end, size = folded(Op.NEG, index), length(runs)
+    from_end, size = worked_out(Op.NEG, index), length(runs)
     ahead, behind = _at(runs, index), _at(reversed_runs(runs), from_end)
-    missing_ahead = either([folded(Op.GT, index, size), ahead.null])
-    missing_behind = either([folded(Op.EQ, index, ZERO), folded(Op.GT, from_end, size), behind.null])
-    forward = folded(Op.GT, index, ZERO)
+    missing_ahead = either([worked_out(Op.GT, index, size), ahead.null])
+    missing_behind = either([worked_out(Op.EQ, index, ZERO), worked_out(Op.GT, from_end, size), behind.null])
+    forward = worked_out(Op.GT, index, ZERO)
     return Typed(choice(forward, ahead.node, behind.node), ahead.kind, choice(forward, missing_ahead, missing_behind))
 
 
@@ -140,22 +156,24 @@ def sliced(runs: Runs, begin: Node, end: Node) -> Run:
     """`list[begin:end]`. Both ends are included, count from the end if negative, and may lie outside the list."""
     run = runs[0] if len(runs) == 1 else by_position(runs)
     front, back = _ends(run)
-    end_from_back = folded(Op.LT, end, ZERO)
+    end_from_back = worked_out(Op.LT, end, ZERO)
 
     def up_to_end(source: Node) -> Node:
-        after_end = folded(Op.ADD, folded(Op.NEG, end), LAST)
+        after_end = worked_out(Op.ADD, worked_out(Op.NEG, end), LAST)
         return choice(end_from_back, _dropped(back, after_end, source), _kept(front, end, source))
 
     def skipping(count: Node) -> Node:
-        return _dropped(front, folded(Op.MAX, count, ZERO), up_to_end(run.source))
+        return _dropped(front, worked_out(Op.MAX, count, ZERO), up_to_end(run.source))
 
-    from_front = skipping(folded(Op.ADD, begin, LAST))
+    from_front = skipping(worked_out(Op.ADD, begin, LAST))
     from_back = choice(
         end_from_back,
-        up_to_end(_kept(back, folded(Op.NEG, begin), run.source)),  # the planner likes sizes that do not read the pool
-        skipping(folded(Op.ADD, length((run,)), begin)),
+        up_to_end(
+            _kept(back, worked_out(Op.NEG, begin), run.source)
+        ),  # the planner likes sizes that do not read the pool
+        skipping(worked_out(Op.ADD, length((run,)), begin)),
     )
-    return replace(run, source=choice(folded(Op.LT, begin, ZERO), from_back, from_front))
+    return replace(run, source=choice(worked_out(Op.LT, begin, ZERO), from_back, from_front))
 
 
 def _at(runs: Runs, position: Node) -> Typed:
@@ -167,7 +185,10 @@ def _at(runs: Runs, position: Node) -> Typed:
     if not later:
         return here
     size = length((run,))
-    within, beyond = folded(Op.LE, position, size), _at(later, folded(Op.ADD, position, folded(Op.NEG, size)))
+    within, beyond = (
+        worked_out(Op.LE, position, size),
+        _at(later, worked_out(Op.ADD, position, worked_out(Op.NEG, size))),
+    )
     node, null = choice(within, here.node, beyond.node), choice(within, here.null, beyond.null)
     return Typed(node, beyond.kind if kind == Shape.NULL else kind, null)
 
@@ -201,4 +222,4 @@ def _for_each(source: Node, body: Node) -> Node:
 
 
 def _joined(op: Op, parts: Sequence[Node]) -> Node:
-    return parts[0] if len(parts) == 1 else folded(op, *parts)
+    return parts[0] if len(parts) == 1 else worked_out(op, *parts)

@@ -8,12 +8,11 @@ from enum import Enum
 from fractions import Fraction
 
 from dicesql.core.binding import substitute
-from dicesql.core.building import apply, checked
+from dicesql.core.building import checked
 from dicesql.core.errors import Span
 from dicesql.core.limits import LARGEST
 from dicesql.core.names import Name
 from dicesql.core.node import Node
-from dicesql.core.operators import Op, operate
 from dicesql.core.shapes import Shape
 from dicesql.core.tree import ONE, ZERO, Const, If
 from dicesql.core.values import Number, Value, exact
@@ -98,12 +97,6 @@ def as_whole(value: Typed, message: str, span: Span) -> Typed:
         if value.kind == Shape.FRAC
         else value
     )
-
-
-def folded(op: Op, *args: Node) -> Node:
-    """`apply`, worked out at once on constants, so that a branch that cannot be taken is never built."""
-    constants = [arg.value for arg in args if isinstance(arg, Const)]
-    return Const(operate(op, constants, None)) if len(constants) == len(args) else apply(op, *args)
 
 
 def negated(test: Node) -> Node:

@@ -31,13 +31,12 @@ from dicesql.planner.faces.watch import Watch
 from dicesql.planner.relations import Size
 from dicesql.planner.scope import Fields, fields_for, whole_numbers
 from dicesql.planner.tables import Flow, Table, over
-from dicesql.rewrite.faces.features import Feature
+from dicesql.rewrite.faces.features import MANY_LOCAL, Feature
 from dicesql.rewrite.faces.rules import Rule
 from dicesql.rewrite.faces.views import Placed, placed
 from dicesql.rewrite.staging import carried, split
 
 TURN = "turn"
-_LOCAL_FEATURES = 4  # that read only some faces, from which it pays to write the faces out
 _WRITTEN_OUT = 120  # placements, each of which is a step to plan
 
 
@@ -271,13 +270,9 @@ class Placing:
 
 
 def is_written_out(rule: Rule, faces: Sequence[int]) -> bool:
-    local = [
-        feature
-        for feature in rule.features.values()
-        if feature.support is not None and len(feature.support) < len(faces)
-    ]
+    local = [own for own in rule.local_features.values() if len(own) < len(faces)]
     can_be = not rule.counters and not rule.has_open_source
-    return can_be and len(local) >= _LOCAL_FEATURES and len(faces) * len(rule.sizes) <= _WRITTEN_OUT
+    return can_be and len(local) >= MANY_LOCAL and len(faces) * len(rule.sizes) <= _WRITTEN_OUT
 
 
 def _placed_at(source: int, turn: int) -> Placed:

@@ -51,7 +51,7 @@ class RankByRank(Closed):
         node, context = self.task.node, self.context
         assert isinstance(node, t.Scan)
         by_face = None if RankByRank in context.settings.forced else rule_for(context, node)
-        found = None if by_face and by_face.single_ranks < MANY_RANKS else sources_in(node, context.ranges)
+        found = None if by_face and by_face.ranks_read < MANY_RANKS else sources_in(node, context.ranges)
         rule = found and ranked(*found, context.rewriter.simplify)
         if not (found and rule and all(rule.dice)):
             return False

@@ -7,7 +7,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from dicesql.core.building import apply, field_of, record
-from dicesql.core.folds import ADD, MAX, MIN, UNION, Fold, identity
+from dicesql.core.folds import ADD, MAX, UNION, Fold, identity
 from dicesql.core.names import Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import WINDOWS, Op
@@ -17,6 +17,7 @@ from dicesql.rewrite.die_folds import fold_made_by
 from dicesql.rewrite.faces.views import NO_NEEDS, Needs, View, Views, at_face
 
 STREAK = Var(Symbol("streak"))
+MANY_LOCAL = 4  # features that read only some faces, from which it pays to settle each as soon as its faces are placed
 
 
 class Streak(NamedTuple):
@@ -36,9 +37,8 @@ class Feature(NamedTuple):
     streak: Streak | None = None  # if so, `each` reads only FACE and STREAK
 
     @property
-    def is_one_rank(self) -> bool:
-        """Whether it takes the face of one of the first few dice."""
-        return self.fold in (MAX, MIN) and not self.flag and any(dice for _, dice in self.needs.horizons)
+    def reads_ranks(self) -> bool:
+        return any(dice is not None for _, dice in self.needs.horizons)
 
     @property
     def initial(self) -> Value:

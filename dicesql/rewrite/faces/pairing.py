@@ -18,13 +18,14 @@ from dicesql.core.intervals import Env, meet
 from dicesql.core.names import Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import COMPARISONS, FILTERS, Op
-from dicesql.core.tree import EMPTY, ONE, ZERO, Apply, Const, If, Var, map_children
+from dicesql.core.tree import EMPTY, ONE, ZERO, Apply, Const, If, Var, is_smaller, map_children
 from dicesql.rewrite.faces.features import Feature
 from dicesql.rewrite.faces.views import View, Views, at_face, overlap
 from dicesql.rewrite.simplify import Simplifier
 
 Pair: TypeAlias = tuple[Node, Node]
 _DICE = Var(Symbol("one_die")), Var(Symbol("other_die"))
+_LONGEST_SCORE = 300  # nodes; a longer rule reads more than one pair, and is slow to find that out about
 
 
 class Standing(Enum):
@@ -70,7 +71,7 @@ def as_duels(node: Node, views: Views, simplify: Simplifier, env: Env) -> tuple[
 
     `if a >= b then 1 else -b` is 1, as for a tie; less 1 where b leads; and less b's face where b leads.
     """
-    pair = _first_comparison(node, views) if node.free <= views.pools else None
+    pair = _first_comparison(node, views) if node.free <= views.pools and is_smaller(node, _LONGEST_SCORE) else None
     a, b = (views.rank(side) for side in pair) if pair else (None, None)
     if pair is None or a is None or b is None:
         return None

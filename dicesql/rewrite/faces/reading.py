@@ -13,9 +13,9 @@ from dicesql.core.names import NO_NAMES, Name, Names, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import COMPARISONS, Op
 from dicesql.core.ranges import in_scope
-from dicesql.core.tree import Apply, Const, Each, If, Var, map_children, walk
+from dicesql.core.tree import FACE, Apply, Const, Each, If, Var, map_children, walk
 from dicesql.core.values import elements
-from dicesql.rewrite.faces.features import Feature, feature_of, presence
+from dicesql.rewrite.faces.features import Feature, feature_of, fold_over, presence
 from dicesql.rewrite.faces.pairing import as_duels
 from dicesql.rewrite.faces.sets import with_sets
 from dicesql.rewrite.faces.sources import sizes_read
@@ -163,7 +163,10 @@ class Reading:
         return None if terms is None or terms.random else self._visit(terms, env, later)
 
     def _added(self, node: Apply, env: Env, later: Names) -> Node:
+        reading = [term for term in node.args if not term.free.isdisjoint(self.views.pools)]
         sums = [self._as_sum(term) if self._can_hoist(term, later) else None for term in node.args]
+        if len(reading) == 1 and self._can_hoist(reading[0], later) and self.views.rank(reading[0]):
+            sums = [None] * len(sums)  # other terms may read this rank too
         others = [self._visit(term, env, later) for term, own in zip(node.args, sums, strict=True) if own is None]
         merged = [own for own in sums if own is not None]
         return (
@@ -185,5 +188,8 @@ class Reading:
                 return total_of(sums) if len(sums) == len(terms) else None
         if duels := self._duels(node):
             return duels
-        feature = feature_of(node, self.views) if self.views.range_of(node).integer else None
+        if rank := self.views.rank(node):
+            feature = fold_over(rank, Var(FACE), ADD)
+        else:
+            feature = feature_of(node, self.views) if self.views.range_of(node).integer else None
         return Sum([(1, feature)]) if feature and feature.fold == ADD else None

@@ -12,17 +12,18 @@ from dicesql.core import tree as t
 from dicesql.core.building import apply, whole_constant
 from dicesql.core.folds import ADD, UNION
 from dicesql.core.intervals import Env
-from dicesql.core.names import Name, Symbol
+from dicesql.core.names import NO_NAMES, Name, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.tree import Var
-from dicesql.rewrite.faces.features import Feature, Streak, fold_over
+from dicesql.rewrite.faces.features import MANY_LOCAL, Feature, Streak, fold_over
 from dicesql.rewrite.faces.mixed_dice import with_mixed_dice_merged
 from dicesql.rewrite.faces.reading import Reading
 from dicesql.rewrite.faces.sources import Source, sizes_read, sources_in
 from dicesql.rewrite.faces.views import Needs, Views
 from dicesql.rewrite.pools import is_deck, plain_pool
 from dicesql.rewrite.simplify import Simplifier
+from dicesql.rewrite.staging import carried
 
 
 class Rule(NamedTuple):
@@ -55,12 +56,14 @@ class Rule(NamedTuple):
         return any(feature.fold.holds_lists for feature in self.features.values())
 
     @property
-    def reads_ranks(self) -> bool:
-        return any(dice is not None for feature in self.features.values() for _, dice in feature.needs.horizons)
+    def ranks_read(self) -> int:
+        """How many of the features go by rank."""
+        return sum(feature.reads_ranks for feature in self.features.values())
 
     @property
-    def single_ranks(self) -> int:
-        return sum(feature.is_one_rank for feature in self.features.values())
+    def local_features(self) -> dict[Name, frozenset[int]]:
+        """Those that read only some faces, with these faces."""
+        return {name: own.support for name, own in self.features.items() if own.support}
 
     @property
     def placements(self) -> int:
@@ -75,10 +78,28 @@ class Rule(NamedTuple):
 def rule_of(node: Node, simplify: Simplifier) -> Rule | None:
     """Of a Scan, a Keep, or a whole pool or its set of faces. It goes in the direction in which fewer dice matter."""
     downward = _in_direction(node, simplify, upward=False)
-    if downward and not (downward.holds_lists or downward.reads_ranks):
-        return downward  # all the dice matter either way
+    if downward and not (downward.holds_lists or downward.ranks_read):  # all the dice matter either way
+        return _in_direction(node, simplify, upward=True) or downward if _is_built_upward(downward) else downward
     rules = filter(None, [downward, _in_direction(node, simplify, upward=True)])
     return min(rules, key=lambda rule: (rule.holds_lists, rule.placements), default=None)
+
+
+def _is_built_upward(rule: Rule) -> bool:
+    """Whether the features of single faces leave less to remember if the lowest face comes first."""
+
+    def most_held(names: list[Name]) -> int:
+        rest, held, most = rule.finish, NO_NAMES, 0
+        for name in names[: 2 * MANY_LOCAL]:  # by then it shows whether they pile up
+            parts, rest = carried(rest, held | {name})
+            held = rest.free & held.union(parts, [name])
+            most = max(most, len(held))
+        return most
+
+    local = rule.local_features
+    if len(local) < MANY_LOCAL or any(source.mixed for source in rule.sources):
+        return False
+    downward = most_held(sorted(local, key=lambda name: -min(local[name])))
+    return downward >= MANY_LOCAL and most_held(sorted(local, key=lambda name: max(local[name]))) < downward
 
 
 def _in_direction(node: Node, simplify: Simplifier, upward: bool) -> Rule | None:

@@ -180,7 +180,7 @@ def _with_scans(lifted: _Lifting, simplify: Simplifier, lists: bool) -> Node | N
 
 def _walked_together(rule: Node, sources: Sequence[Source], reading: Reading) -> list[Name]:
     """The pools that would each hand many single ranks on to the rest of the rule, if they were counted apart."""
-    ranks = Counter(feature.needs.sources for feature in reading.features if feature.is_one_rank)
+    ranks = Counter(feature.needs.sources for feature in reading.features if feature.reads_ranks)
     many = [source.name for index, source in enumerate(sources) if ranks[frozenset([index])] >= MANY_RANKS - 1]
     return [name for name in many if len(_parts_reading(rule, [name], reading.others).parts) >= MANY_RANKS - 1]
 

@@ -1,0 +1,137 @@
+"""Rules along the sorted dice, and pools that are thrown again, at sizes that cannot be listed."""
+
+import itertools
+import math
+import operator
+from collections import Counter
+from fractions import Fraction
+
+import pytest
+from oracle.agreement import as_source, chances_of
+
+import dicesql
+
+RUN = "function run(x, a) = if a = x then 1 + call run(x, a + 1) else 0\n"
+SORTED_RUN = """function: run S:s {
+  BEST: 1  NOW: 1
+  loop I over {2..#S} {
+    if I@S = (I-1)@S - 1 { NOW: NOW + 1 } else if I@S != (I-1)@S { NOW: 1 }
+    if NOW > BEST { BEST: NOW }
+  }
+  result: BEST
+}
+output [run 10d20]"""
+FACES_RUN = """function: run S:s {
+  BEST: 0  NOW: 0
+  loop F over {1..20} { if S = F { NOW: NOW + 1 } else { NOW: 0 } if NOW > BEST { BEST: NOW } }
+  result: BEST
+}
+output [run 10d20]"""
+
+
+def mechanic(result, **pools):
+    rolls = "\n".join(f'{name} = {{ troll = "{pool}" }}' for name, pool in pools.items())
+    return f'[rolls]\n{rolls}\n[results]\nr = "{result}"', "mechanic"
+
+
+def run(text, language="troll"):
+    with as_source(text, language) as (source, options):
+        return dicesql.run(source, limits=dicesql.Limits(work=2_000_000_000), **options)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        (RUN + "x := 10d20; max foreach a in x do call run(x, a)", "troll"),
+        (RUN + "x := 10d20; max foreach a in 1..20 do call run(x, a)", "troll"),
+        (SORTED_RUN, "anydice"),
+        (FACES_RUN, "anydice"),
+    ],
+)
+def test_ten_dice_in_a_row(spelling):
+    assert run(*spelling).probability(10) == Fraction(11 * math.factorial(10), 20**10)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        ("a := 10d10; b := 10d10; sum foreach i in 1..10 do count (8 + min largest i b) < (min largest i a)", "troll"),
+        mechanic("len([i FOR i IN range(1, 11) IF a[i] > b[i] + 8])", a="10d10", b="10d10"),
+    ],
+)
+def test_pairs_won_by_the_widest_margin(spelling):
+    """Only a 10 against a 1 wins. With t tens and o ones, those meet at t + o - 10 places."""
+    chance = [Fraction(math.comb(10, k) * 9 ** (10 - k), 10**10) for k in range(11)]
+    expected = Counter()
+    for tens, ones in itertools.product(range(11), repeat=2):
+        expected[max(tens + ones - 10, 0)] += chance[tens] * chance[ones]
+    assert chances_of(run(*spelling)) == expected
+
+
+def test_dice_near_the_best():
+    """A die counts if it shows v, and each of the others at most v + 2."""
+    mean = 14 * sum(Fraction(1, 20) * Fraction(min(v + 2, 20), 20) ** 13 for v in range(1, 21))
+    assert run("p := 14d20; count ((max p) - 3) < p").mean == mean
+
+
+def test_rerolling_by_count_is_rerolling_each_die():
+    ones = Fraction(2, 100)
+    others = Fraction(1, 10) + ones
+    found = run("x := 12d10; y := {2 < x, (count 3 > x)d10}; max foreach i in 1..10 do count i = y")
+    assert found.probability(12) == 2 * ones**12 + 8 * others**12
+    assert found.total == 10**24
+
+
+def test_rerolling_the_repeats():
+    """A face is missing at the end if both throws miss it. After k faces, 10 - k dice are thrown again."""
+
+    def onto(faces):
+        return sum((-1) ** gone * math.comb(faces, gone) * (faces - gone) ** 10 for gone in range(faces + 1))
+
+    missed = sum(Fraction(math.comb(9, k) * onto(k), 10**10) * Fraction(9, 10) ** (10 - k) for k in range(1, 10))
+    assert run("x := different 10d10; count different {x, (10 - count x)d10}").mean == 10 * (1 - missed)
+
+
+def test_the_total_counts_only_the_dice_that_can_be_thrown_again():
+    singles = "x := 9d6; held := x keep (x -- different x); count different {held, (9 - count held)d6}"
+    assert run(singles).total == 6 ** (9 + 5)
+
+
+def test_cards_that_are_replaced():
+    """Each low card makes way for one of the 47 that are not in the hand."""
+    found = run("deck := 4#(1..13); a := deck pick 5; k := 7 < a; count 7 < {k, (deck -- a) pick (5 - count k)}")
+    held = {high: Fraction(math.comb(24, high) * math.comb(28, 5 - high), math.comb(52, 5)) for high in range(6)}
+    assert found.mean == sum(p * (high + (5 - high) * Fraction(24 - high, 47)) for high, p in held.items())
+
+
+def test_pools_of_rolled_sizes_that_cancel():
+    """All 14 are left only if the pools share no face. With two faces, each pool must then show just one."""
+    none_shared = sum(Fraction(2, 2 ** (14 + size)) for size in range(9, 15)) / 36
+    assert run("count ((d6 + 8)d2 -- (d6 + 8)d2)").probability(14) == none_shared
+
+
+@pytest.mark.parametrize("order", ["list_reverse_sort", "list_sort"])
+@pytest.mark.parametrize(
+    ("sign", "holds"),
+    [("<", operator.lt), (">=", operator.ge), (">", operator.gt), ("=", operator.eq), ("<>", operator.ne)],
+)
+def test_sorted_pools_compare_as_lists_do(order, sign, holds):
+    def lists(dice):
+        rolls = itertools.product(range(1, 5), repeat=dice)
+        return [sorted((die for die in roll if die > 1), reverse=order != "list_sort") for roll in rolls]
+
+    expected = Fraction(sum(holds(a, b) for a in lists(3) for b in lists(2)), 4**5)
+    assert run(*mechanic(f"CAST({order}(a) {sign} {order}(b) AS INTEGER)", a="1 < 3d4", b="1 < 2d4")).mean == expected
+
+
+def test_large_pools_are_as_likely_to_be_greater_as_less():
+    ahead, level = (
+        run(*mechanic(f"CAST(list_reverse_sort(a) {sign} list_reverse_sort(b) AS INTEGER)", a="12d8", b="12d8")).mean
+        for sign in ">="
+    )
+    assert 0 < level == 1 - 2 * ahead
+
+
+def test_flattened_pools():
+    found = run(*mechanic("list_sum(list_reverse_sort(flatten([a, b, c]))[1:2])", a="20d6", b="20d8", c="20d12"))
+    assert found.probability(24) == 1 - Fraction(11**20 + 20 * 11**19, 12**20)
