@@ -28,6 +28,7 @@ from dicesql.core.tree import (
     Pick,
     Stop,
     Var,
+    map_children,
     walk,
 )
 from dicesql.core.values import Value
@@ -73,6 +74,13 @@ def _rebound(node: Node, taken: Names) -> Node:
         params.append(fresh(name, taken, node.step.free, node.params, params))
     step = substitute(node.step, dict(zip(node.params, map(Var, params), strict=True)))
     return node.but(params=tuple(params), args=(*node.start, step))
+
+
+def replaced(node: Node, old: Node, new: Node) -> Node:
+    """With `new` for each part that equals `old`. Nothing in between may bind a variable that either reads."""
+    if node == old:
+        return new
+    return map_children(node, lambda child: replaced(child, old, new)) if old.free <= node.free else node
 
 
 def with_constants(node: Node, names: Iterable[Name], values: Iterable[Value]) -> Node:

@@ -5,6 +5,7 @@ Bindings, branches and arithmetic are joins, and are handled here. Dice, pools, 
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from functools import reduce
@@ -30,6 +31,7 @@ from dicesql.rewrite.tail_form import as_chain
 _PRIMITIVES = (t.Die, t.Faces, t.Many, t.Keep, t.Scan, t.Until, t.Loop, t.Chain)
 _BALANCED = 16  # rolls in one sum, from which halving them keeps the plan shallow
 _FEW_CARDS, _FEW_FORMS = 2, 200  # up to which cards are drawn one by one; and each form gets a plan all the same
+_LARGE_JOIN, _SHRINKING = 50_000, 4  # rows that take as long as one more step; and how many times fewer it must leave
 _JOIN = Choice("cross join", "Independent rolls meet in one expression.")
 _BRANCHES = Choice("branches", "Different dice are rolled on the two sides of a condition.")
 
@@ -106,8 +108,24 @@ def _let(context: Context, flow: Flow, name: Name, node: Let, keep: Names) -> Fl
     if lines:
         return context.bind(_compute(context, flow, lines, keep | body.free), name, body, keep)
     let = renamed(node, {*flow.env, name})
-    flow = context.bind(flow, let.name, let.value, keep | (let.body.free - {let.name}))
-    return context.bind(flow, name, let.body, keep)
+    flow, body = context.bind(flow, let.name, let.value, keep | (let.body.free - {let.name})), let.body
+    if isinstance(body, Let) and body.random and context.rewriter.restructure:
+        flow, body = _merged_so_far(context, flow, body, keep | {name})
+    return context.bind(flow, name, body, keep)
+
+
+def _merged_so_far(context: Context, flow: Flow, node: Node, keep: Names) -> tuple[Flow, Node]:
+    """Before yet another roll joins a large cross join, cut that down to what `node` reads of it."""
+    rows, env = math.prod(table.step.rows for table in flow.tables) // flow.thinning, flow.env
+    if rows < _LARGE_JOIN or not flow.tables[1:]:
+        return flow, node
+    parts, rest = split(node, frozenset(env), {*env, *keep}, "so_far")
+    kept = (keep | rest.free).intersection(env)
+    groups = reduce(times, [context.ranges.of(own, env).cardinality() for own in (*parts.values(), *map(Var, kept))], 1)
+    if not parts or times(groups, _SHRINKING) > rows:
+        return flow, node
+    caption = Caption("so_far", "Keep only what is still to be read of the rolls so far.")
+    return flow.then(context.relations.select(flow, parts, kept, caption)), rest
 
 
 def _hoist(context: Context, flow: Flow, node: Node, keep: Names) -> tuple[Flow, Node]:

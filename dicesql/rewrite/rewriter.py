@@ -12,7 +12,7 @@ from dicesql.core.node import Node
 from dicesql.core.ranges import Ranges, in_scope
 from dicesql.core.tree import Let
 from dicesql.rewrite import die_folds, parties, peeling, pushdown, records
-from dicesql.rewrite.faces import climbing, scans, sets
+from dicesql.rewrite.faces import climbing, redrawing, scans, sets
 from dicesql.rewrite.simplify import Simplifier, in_each_child
 
 
@@ -59,7 +59,8 @@ class Rewriter:
         return self._summaries[key]
 
     def _plainer(self, node: Let, env: Env) -> Node | None:
-        pooled = parties.as_one_pool(node, partial(self.ranges.of, env=env))
+        range_of = partial(self.ranges.of, env=env)
+        pooled = parties.as_one_pool(node, range_of) or redrawing.dealt_in_turn(node, range_of)
         return pooled or (None if self._keeps_calls else climbing.with_calls_written_out(node, env, self.simplify))
 
     def _without_pools(self, node: Node, env: Env, by_face: bool) -> Node | None:

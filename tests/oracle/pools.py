@@ -135,6 +135,26 @@ class Shapes(Writer):
         rule = self.one_of(self.read_together("ab"), (self.one_of("sum", "count"), ("different", both)))
         return ":=", "a", first, (":=", "b", second, rule)
 
+    def rerolled_one_by_one(self):
+        test = self.one_of(
+            ("<", 1, ("count", ("=", "v", "a"))), ("=", "v", "b"), ("=", "v", ("max", "a")), ("<", 1, "v")
+        )
+        branches = self.random.sample(["v", self.one_of(("d", 3), self.any_die())], 2)
+        again = "foreach", "v", self.one_of("a", "a", self.derived("ab", 1)), ("if", test, *branches)
+        rule = ":=", "c", again, self.read_together(self.one_of("c", "c", "ac"))
+        return ":=", "a", self.dice(("d", 3), 4), (":=", "b", ("#", 2, ("d", 3)), rule)
+
+    def dealt_then_split(self):
+        deck = self.one_of(("#", 2, ("..", 1, 4)), union([1, 1, 1, 2, 3, 3, 5]), union([1, 2, 4]))
+        others = self.one_of(("--", "c", "a"), ("--", "c", "a"), ("pick", ("--", "c", "a"), 2), ("pick", "c", 2), "c")
+        rule = ":=", "a", ("pick", "c", self.between(1, 3)), (":=", "b", others, self.read_together("ab"))
+        return ":=", "c", ("pick", deck, self.between(3, 5)), rule
+
+    def mixed_dice(self):
+        """Fair dice of several sizes, named apart and mostly read as one pool."""
+        rule = ":=", "a", ("@", "x", "y"), self.read_together(self.one_of("a", "a", "a", "ax"))
+        return ":=", "x", self.dice(("d", 2), 3), (":=", "y", self.dice(("d", 4), 3), rule)
+
     def cards_replaced(self):
         deck = self.one_of(("#", 2, ("..", 1, 4)), union([1, 1, 1, 2, 3, 3, 5]), union([1, 2, 2, 4]))
         kept = self.derived("a", 1)

@@ -12,6 +12,7 @@ from dicesql.engine.query import Query
 from dicesql.engine.weights import SUPPORT, Weights
 from dicesql.planner.dispatch import STRATEGIES
 from dicesql.planner.executor import Executor, exact_weights
+from dicesql.rewrite.faces import redrawing, scans
 
 SHAPES = {
     "OneDie": [Shapes.any_die],
@@ -27,9 +28,10 @@ SHAPES = {
     "ExplodingSum": [Shapes.exploding_sum],
     "OneRank": [Shapes.one_rank],
     "FairKeep": [Shapes.fair_keep],
-    "FaceByFace": [Shapes.several_pools, Shapes.several_pools, Shapes.hands, Shapes.one_rank] * 3
+    "FaceByFace": [Shapes.several_pools, Shapes.several_pools, Shapes.hands, Shapes.one_rank] * 2
     + [Shapes.stretches, Shapes.paired_off] * 2
-    + [Shapes.open_sizes, Shapes.open_sizes, Shapes.cards_replaced, Shapes.climbing],
+    + [Shapes.open_sizes, Shapes.cards_replaced, Shapes.climbing]
+    + [Shapes.rerolled_one_by_one, Shapes.dealt_then_split, Shapes.mixed_dice],
     "RankByRank": [Shapes.along_the_ranks] * 3,
     "WholePools": [Shapes.several_pools],
     "Conditioning": [Shapes.rerolled],
@@ -59,6 +61,12 @@ def kinds(monkeypatch, weights):
 
     monkeypatch.setattr(Executor, "fetch", forced)
     return seen
+
+
+@pytest.fixture(autouse=True)
+def small_pools_are_rewritten_too(monkeypatch):
+    for module in (redrawing, scans):
+        monkeypatch.setattr(module, "_FEW_ROLLS", 0)
 
 
 @pytest.fixture

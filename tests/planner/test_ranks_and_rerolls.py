@@ -104,6 +104,30 @@ def test_cards_that_are_replaced():
     assert found.mean == sum(p * (high + (5 - high) * Fraction(24 - high, 47)) for high, p in held.items())
 
 
+def test_cards_that_are_dealt_and_then_split():
+    """Two hands of five differ by a sum over ten cards, of which any two have the covariance -14/51."""
+    found = run("both := (4#(1..13)) pick 10; a := both pick 5; (sum a) - (sum (both -- a))")
+    assert (found.mean, found.variance) == (0, 10 * 14 + (40 - 50) * Fraction(-14, 51))
+
+
+def test_singles_that_are_rerolled_one_by_one():
+    """The dice end all alike if the first throw has one set at most, and the others all come to its face."""
+    with_a_set = sum(math.comb(12, k) * math.perm(9, k) * Fraction(1, 10**k) for k in range(10))
+    found = run("x := 12d10; count different foreach v in x do if 1 < (count v = x) then v else d10")
+    assert found.probability(1) == 10 * with_a_set / 10**12
+
+
+def test_the_spread_of_unlike_rolls_that_are_named():
+    rolls = "\n".join(f'{name} = "d{sides}"' for name, sides in zip("abcde", (100, 90, 80, 70, 60), strict=True))
+    found = run(f'[rolls]\n{rolls}\n[results]\nr = "greatest(a, b, c, d, e) - least(a, b, c, d, e)"', "mechanic")
+    assert found.probability(0) == Fraction(60, 100 * 90 * 80 * 70 * 60)
+
+
+def test_a_set_among_mixed_dice_that_are_named_apart():
+    result = "list_max([len([y FOR y IN a || b || c IF y = x]) FOR x IN a || b || c])"
+    assert run(*mechanic(result, a="12d10", b="12d8", c="12d6")).probability(36) == Fraction(6, (10 * 8 * 6) ** 12)
+
+
 def test_pools_of_rolled_sizes_that_cancel():
     """All 14 are left only if the pools share no face. With two faces, each pool must then show just one."""
     none_shared = sum(Fraction(2, 2 ** (14 + size)) for size in range(9, 15)) / 36

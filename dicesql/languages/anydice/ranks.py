@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from dicesql.core.binding import bound_names
+from dicesql.core.binding import bound_names, replaced
 from dicesql.core.building import apply
 from dicesql.core.folds import Fold
 from dicesql.core.names import Symbol, fresh
@@ -71,20 +71,14 @@ def _rules_of(term: Node) -> Iterator[tuple[_Rule, int]]:
     for part in dict.fromkeys(walk(term)):
         match part:
             case Apply(Op.MIN, (Apply(Op.LARGEST, (Const(int(place)), pool)),)) if _is_rolled_outside(pool, term):
-                yield _Rule(pool, die, _replaced(term, part, die)), place
+                yield _Rule(pool, die, replaced(term, part, die)), place
             case Apply(Op.WHERE_EQ, (Const(int(face)), pool)) if _is_rolled_outside(pool, term):
-                yield _Rule(None, die, _replaced(term, part, part.with_child(0, die))), face
+                yield _Rule(None, die, replaced(term, part, part.with_child(0, die))), face
                 yield _Rule(None, die, _with_face(term, face, die)), face
 
 
 def _is_rolled_outside(pool: Node, term: Node) -> bool:
     return not pool.random and pool.free <= term.free
-
-
-def _replaced(node: Node, old: Node, new: Node) -> Node:
-    if node == old:
-        return new
-    return map_children(node, lambda child: _replaced(child, old, new)) if old.free <= node.free else node
 
 
 def _with_face(node: Node, face: int, die: Var) -> Node:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
 from typing import NamedTuple
 
 from dicesql.core.building import apply, field_of, record
@@ -14,7 +13,7 @@ from dicesql.core.operators import WINDOWS, Op
 from dicesql.core.tree import FACE, ZERO, Apply, Const, Each, If, Var
 from dicesql.core.values import Value, collection
 from dicesql.rewrite.die_folds import fold_made_by
-from dicesql.rewrite.faces.views import NO_NEEDS, Needs, View, Views, at_face
+from dicesql.rewrite.faces.views import NO_NEEDS, Needs, View, Views
 
 STREAK = Var(Symbol("streak"))
 MANY_LOCAL = 4  # features that read only some faces, from which it pays to settle each as soon as its faces are placed
@@ -66,7 +65,7 @@ def feature_of(node: Node, views: Views) -> Feature | None:
     """A fold of a collection that can be seen one face at a time, or such a collection itself."""
     made = fold_made_by(node)
     if isinstance(node, Each):
-        items, body = views.of(node.items), _body_at_face(node.body, node, views)
+        items, body = views.of(node.items), views.at_each_face(node.body, node)
         return items and body and fold_over(items, body[0], node.fold, body[1])
     if made and made[0].op in (Op.ADD, Op.MAX, Op.MIN):
         fold, view = made[0], views.of(made[1])
@@ -76,23 +75,6 @@ def feature_of(node: Node, views: Views) -> Feature | None:
     single = views.range_of(node).most <= 1
     view = None if isinstance(node, Var) and not single else views.of(node)
     return view and fold_over(view, Var(FACE), MAX if single else UNION)
-
-
-def _body_at_face(node: Node, loop: Each, views: Views) -> tuple[Node, Needs] | None:
-    """The body of a foreach, which may read the pools only for the dice that equal its element."""
-    if node.free.isdisjoint(views.pools):
-        return at_face(node, loop.name, views.range_of(loop.items)), Needs()
-    match node:
-        case Apply(Op.WHERE_EQ | Op.KEEP, (Var(name), items)) if name == loop.name and items.free <= views.pools:
-            view = views.of(items)
-            return view and (apply(Op.COPIES, view.copies, Var(FACE)), view.needs)
-        case Apply() | If():
-            children = [found for child in node.children if (found := _body_at_face(child, loop, views))]
-            if len(children) == len(node.children):
-                return node.with_children([child for child, _ in children]), reduce(
-                    Needs.__or__, [n for _, n in children]
-                )
-    return None
 
 
 def presence(count: Node, holds: Callable[[int], bool], views: Views) -> tuple[Feature, bool] | None:

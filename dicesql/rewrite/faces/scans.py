@@ -23,6 +23,7 @@ from dicesql.core.tree import ZERO, Apply, Const, Each, If, Let, Var
 from dicesql.rewrite.die_folds import can_inline, with_derived_inlined
 from dicesql.rewrite.faces.ranks import MANY_RANKS, ranked
 from dicesql.rewrite.faces.reading import Reading
+from dicesql.rewrite.faces.redrawing import thrown_together
 from dicesql.rewrite.faces.sources import Source, source_of
 from dicesql.rewrite.faces.views import Views
 from dicesql.rewrite.simplify import Simplifier
@@ -88,13 +89,16 @@ class _Lifting:
     def pools(self) -> Names:
         return frozenset(self.values)
 
+    def _range_of(self, node: Node) -> Range:
+        return self.ranges.of(node, self.env)
+
     def plain_rule(self, simplify: Simplifier) -> Node:
         inlined = with_derived_inlined(self.rule, self.pools, self.env, self.ranges, scalars=True)
         return simplify.in_place(inlined, self.env)
 
     def _fresh(self, name: Name, value: Node) -> Var:
         name = fresh(name, self._taken, self.env)
-        self.env[name] = self.ranges.of(value, self.env)
+        self.env[name] = self._range_of(value)
         return Var(name)
 
     def _lift(self, node: Node, later: Names, in_union: bool = False) -> Node:
@@ -117,19 +121,21 @@ class _Lifting:
                     return self._lift(substitute(body, {name: value}), later)
                 return node.but(value=value, body=self._lift(body, later | {name}))
             case Apply(op, args):
-                return _selecting_once(node.with_children([self._lift(arg, later, op is Op.UNION) for arg in args]))
+                return node.with_children([self._lift(arg, later, op is Op.UNION) for arg in args])
+            case Each() if node.free <= self.pools and (pools := thrown_together(node, self._range_of)):
+                return self._lift(pools, later)
             case If() | Each():
                 return node.with_child(0, self._lift(node.children[0], later))
         return node
 
     def _can_stay_open(self, size: Node) -> bool:
-        known = self.ranges.of(size, self.env)
+        known = self._range_of(size)
         return self._opens and size.free <= self.pools and known.integer and known.hi <= _OPEN_DICE
 
     def _as_source(self, node: Node, single_too: bool) -> Var | None:
-        if len(self.sources) == self._most or not (single_too or _is_pool(node, self.ranges.of(node, self.env))):
+        if len(self.sources) == self._most or not (single_too or _is_pool(node, self._range_of(node))):
             return None
-        source = source_of("", node, self.sources, partial(self.ranges.of, env=self.env))
+        source = source_of("", node, self.sources, self._range_of)
         if source is None:
             return None
         if source.open and not self._can_stay_open(source.dice):
@@ -139,21 +145,11 @@ class _Lifting:
             self.sizes.append((count.name, node.count))
             node = node.but(count=count)
         pool = self._fresh(Symbol("pool"), node)
-        source = source_of(pool.name, node, self.sources, partial(self.ranges.of, env=self.env))
+        source = source_of(pool.name, node, self.sources, self._range_of)
         assert source is not None
         self.sources.append(source)
         self.values[pool.name] = node
         return pool
-
-
-def _selecting_once(node: Apply) -> Node:
-    """A union of pools that are all filtered alike, as one filter. Then mixed dice can be one source."""
-    match node.op, node.args[0]:
-        case Op.UNION, Apply(op, (Const() as bar, _)) if op in SELECTIONS:
-            pools = [arg.args[1] for arg in node.args if isinstance(arg, Apply) and (arg.op, arg.args[0]) == (op, bar)]
-            if len(pools) == len(node.args) and not node.random:
-                return apply(op, bar, node.with_children(pools))
-    return node
 
 
 def _with_scans(lifted: _Lifting, simplify: Simplifier, lists: bool) -> Node | None:

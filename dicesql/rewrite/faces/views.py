@@ -103,9 +103,9 @@ class View:
             return count
         return overlap([self.start], [count, *filter(None, [self.stop])])
 
-    def derived(self, copies: Node, *others: View) -> View:
-        """A part of this view, which also depends on which faces the `others` have."""
-        needs = reduce(Needs.__or__, [other.needs._replace(faces=frozenset()) for other in others], self.needs)
+    def derived(self, copies: Node, others: Needs = NO_NEEDS) -> View:
+        """A part of this view, which also depends on what some `others` have of its faces."""
+        needs = self.needs | Needs(others.horizons)
         return View(copies, base_needs=needs, support=self.support, distinct=self.distinct, listed=self.listed)
 
 
@@ -150,7 +150,9 @@ class Views:
                 return _united(views) if len(views) == len(parts) else None
             case Apply(Op.MINUS, (left, right)):
                 items, gone = self.of(left), self.of(right)
-                return items and gone and items.derived(apply(Op.MAX, ZERO, minus(items.copies, gone.copies)), gone)
+                return (
+                    items and gone and items.derived(apply(Op.MAX, ZERO, minus(items.copies, gone.copies)), gone.needs)
+                )
             case Apply(op, (first, right)) if op in SELECTIONS:
                 items = self.of(right)
                 return items and self._selected(op, first, items)
@@ -158,11 +160,25 @@ class Views:
                 items = self.of(right)
                 return items and self.window(op, size, items)
             case Each(name, source, If(test, Var(kept), Const(())), Fold(Op.UNION)) if kept == name:
-                items = self.of(source) if test.free.isdisjoint(self.pools) else None
-                return items and items.derived(If(at_face(test, name, self.range_of(source)), items.copies, ZERO))
+                items, passes = self.of(source), self.at_each_face(test, node)
+                return items and passes and items.derived(If(passes[0], items.copies, ZERO), passes[1])
             case Apply(op, (right,)):
                 items = self.of(right)
                 return items and self._part(op, items)
+        return None
+
+    def at_each_face(self, node: Node, loop: Each) -> tuple[Node, Needs] | None:
+        """A part of the body of a foreach, which may read the pools only for the dice that equal its element."""
+        if node.free.isdisjoint(self.pools):
+            return at_face(node, loop.name, self.range_of(loop.items)), NO_NEEDS
+        match node:
+            case Apply(Op.WHERE_EQ | Op.KEEP, (Var(name), items)) if name == loop.name and items.free <= self.pools:
+                view = self.of(items)
+                return view and (apply(Op.COPIES, view.copies, Var(FACE)), view.needs)
+            case Apply() | If():
+                parts = [found for child in node.children if (found := self.at_each_face(child, loop))]
+                if len(parts) == len(node.children):
+                    return node.with_children([part for part, _ in parts]), reduce(Needs.__or__, [n for _, n in parts])
         return None
 
     def rank(self, node: Node) -> View | None:
@@ -197,7 +213,7 @@ class Views:
     def _selected(self, op: Op, first: Node, items: View) -> View | None:
         if op in FILTERS and not first.free.isdisjoint(self.pools):
             bar = self.rank(first)
-            return bar and items.derived(If(self._bar_is(FILTERS[op], bar), items.copies, ZERO), bar)
+            return bar and items.derived(If(self._bar_is(FILTERS[op], bar), items.copies, ZERO), bar.needs)
         if op in FILTERS:
             view = items.derived(If(apply(FILTERS[op], first, Var(FACE)), items.copies, ZERO))
             return (
@@ -209,8 +225,8 @@ class Views:
         if chosen is None:
             return None
         if op is Op.DROP:
-            return items.derived(If(chosen.copies, ZERO, items.copies), chosen)
-        return _only(items.derived(If(chosen.copies, items.copies, ZERO), chosen), chosen.support)
+            return items.derived(If(chosen.copies, ZERO, items.copies), chosen.needs)
+        return _only(items.derived(If(chosen.copies, items.copies, ZERO), chosen.needs), chosen.support)
 
     def _bar_is(self, comparison: Op, bar: View) -> Node:
         """`bar comparison FACE`, by whether the die at the bar's place lies on an earlier face, on this one or on a
@@ -253,7 +269,7 @@ class Views:
                 return self.window(Op.LARGEST if op is Op.MAX else Op.LEAST, ONE, view)
             case Op.MAXIMAL | Op.MINIMAL:
                 end = self._part(Op.MAX if op is Op.MAXIMAL else Op.MIN, view)
-                return end and view.derived(If(end.copies, view.copies, ZERO), end)
+                return end and view.derived(If(end.copies, view.copies, ZERO), end.needs)
         return None
 
 
