@@ -246,6 +246,15 @@ def _widened_recursion(before: Recursion, after: Recursion) -> Recursion:
 
 def _most_kept(keep: t.Keep) -> Any:
     """The best k of n dice start at max(0, n - k), where intervals alone would not see that the two n are one."""
-    starts = keep.start.args if isinstance(keep.start, t.Apply) and keep.start.op is Op.MAX else ()
-    sizes = [cancelled(minus(keep.stop, start)) for start in starts if not start.random]
+    if isinstance(keep.start, t.Const) and isinstance(keep.stop, t.Const):
+        return INF
+
+    def bounds(end: t.Node, op: Op) -> Sequence[t.Node]:
+        return [
+            own for own in (end, *(end.args if isinstance(end, t.Apply) and end.op is op else ())) if not own.random
+        ]
+
+    sizes = [
+        cancelled(minus(stop, start)) for start in bounds(keep.start, Op.MAX) for stop in bounds(keep.stop, Op.MIN)
+    ]
     return min((size for size in sizes if size is not None), default=INF)

@@ -11,7 +11,7 @@ from enum import IntEnum
 from dicesql.core.binding import bound_names, substitute
 from dicesql.core.building import field_of, record
 from dicesql.core.folds import ADD, MAX, MIN, UNION, Fold, record_fold
-from dicesql.core.intervals import Env
+from dicesql.core.intervals import Env, Range
 from dicesql.core.names import NO_NAMES, Name, Names, Symbol, fresh
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
@@ -23,7 +23,7 @@ from dicesql.rewrite.pushdown import measure_fold
 from dicesql.rewrite.simplify import Simplifier
 
 _UNROLLED = 24  # a foreach over at most this many known elements may be read term by term
-_SINGLE_FACES = 6  # counted apart, from which the record is about as large as the pool, and face by face does better
+_SINGLE_FACES = 6  # with fewer counted apart, the record is small enough to convolve
 _INLINED_DEPTH, _INLINED_NODES = 12, 300  # of a value that is written out at each of its uses
 
 
@@ -64,14 +64,16 @@ def summarised(node: Node, env: Env, simplify: Simplifier, allow: Allow) -> Node
         return None
     if allow is Allow.SUMS and not _convolves_well([fold for _, fold in folds], node.value.looping):
         return None
-    if allow is Allow.SUMS and sum(map(_counts_one_face, [term for term, _ in folds])) >= _SINGLE_FACES:
+    if allow is Allow.SUMS and _counts_most_faces([term for term, _ in folds], inner[pool]):
         return None
     each = record(*[term for term, _ in folds])
     return Let(summary, Each(die, node.value, each, record_fold(fold for _, fold in folds), span=node.value.span), rest)
 
 
-def _counts_one_face(term: Node) -> bool:
-    return isinstance(term, Apply) and any(isinstance(arg, Apply) and arg.op is Op.WHERE_EQ for arg in term.args)
+def _counts_most_faces(terms: Sequence[Node], pool: Range) -> bool:
+    """Then the record is about as large as the pool, and face by face does better."""
+    faces = sum(isinstance(part, Apply) and part.op is Op.WHERE_EQ for term in terms for part in term.children)
+    return faces >= _SINGLE_FACES and pool.hi - pool.lo < 2 * faces
 
 
 def _has_few_items(node: Each) -> bool:

@@ -51,7 +51,7 @@ def push_operation(node: Apply, range_of: RangeOf, ranges: Ranges) -> Node | Non
         return Let(pool.name, items.args[1], minus(apply(Op.SUM, pool), lost))
     if _mixes_pools(node, range_of):
         return None
-    return _push_measure(node)
+    return _push_measure(node, range_of)
 
 
 def push_as_last_resort(node: Node, range_of: RangeOf, simplify: Callable[[Node], Node]) -> Node | None:
@@ -63,7 +63,7 @@ def push_as_last_resort(node: Node, range_of: RangeOf, simplify: Callable[[Node]
     fold, items = measure_fold(node), node.args[-1]
     if fold is not None and fold.size:
         return _trimmed_union(node, items.children, fold, lambda part: range_of(simplify(part)).most)
-    return _push_measure(node)
+    return _push_measure(node, range_of)
 
 
 def _mixes_pools(node: Apply, range_of: RangeOf) -> bool:
@@ -80,7 +80,7 @@ def _reads_another_pool(node: t.Each, range_of: RangeOf) -> bool:
     return range_of(node.items).pool and any(range_of(Var(name)).pool for name in node.body.free - {node.name})
 
 
-def _push_measure(node: Apply) -> Node | None:
+def _push_measure(node: Apply, range_of: RangeOf) -> Node | None:
     *params, items = node.args
     fold = measure_fold(node)
     if fold is None or not _opens(items, False):
@@ -89,6 +89,8 @@ def _push_measure(node: Apply) -> Node | None:
         return None  # the fold of the parts would be this same operation on a union again
     if isinstance(items, t.Call) and any(param.free or param.random for param in params):
         return None
+    if any(param.fallible and not param.random for param in params) and range_of(items).few < 1:
+        return None  # inside a pool with no dice, its error would be missed
     return with_values(params, node.free, lambda *known: _push(node.but(args=(*known, Var(HOLE))), fold, items))
 
 

@@ -56,7 +56,7 @@ def split(node: Node, known: Names, taken: Container[Name], stem: str, reading: 
 
 
 def carried(node: Node, known: Names) -> Staged:
-    """`split`, for states that are to hold as little as they can: lines that are ready are worked out too."""
+    """`split`, for states that are to hold as little as they can: a `Let` that is ready is written out first."""
 
     @once_per_node
     def visit(part: Node) -> Node:

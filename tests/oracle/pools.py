@@ -170,7 +170,9 @@ class Shapes(Writer):
         for place in range(1, 5 - step):
             ours, theirs = (inner, (end, place, "a")), (inner, (end, place + step, other))
             test = self.one_of(*FILTERS), ours, ("+", theirs, self.between(-1, 1))
-            then = self.one_of(("+", tally, 1), ("+", tally, ours), ("/", ("*", 6, tally), theirs), ("*", ours, theirs))
+            then = self.one_of(
+                ("+", tally, 1), ("+", tally, ours), ("/", ("*", 6, tally), theirs), ("*", tally, theirs)
+            )
             lines.append((f"t{'abcd'[place - 1]}", ("if", test, then, self.one_of(0, tally, tally))))
             tally = lines[-1][0]
         rule = self.one_of(tally, ("max", union([name for name, _ in lines])), ("pair", tally, ("sum", "a")))

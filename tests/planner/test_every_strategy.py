@@ -12,7 +12,7 @@ from dicesql.engine.query import Query
 from dicesql.engine.weights import SUPPORT, Weights
 from dicesql.planner.dispatch import STRATEGIES
 from dicesql.planner.executor import Executor, exact_weights
-from dicesql.rewrite.faces import redrawing, scans
+from dicesql.rewrite.faces import climbing, redrawing, scans
 
 SHAPES = {
     "OneDie": [Shapes.any_die],
@@ -65,7 +65,7 @@ def kinds(monkeypatch, weights):
 
 @pytest.fixture(autouse=True)
 def small_pools_are_rewritten_too(monkeypatch):
-    for module in (redrawing, scans):
+    for module in (climbing, redrawing, scans):
         monkeypatch.setattr(module, "_FEW_ROLLS", 0)
 
 

@@ -156,6 +156,32 @@ def test_large_pools_are_as_likely_to_be_greater_as_less():
     assert 0 < level == 1 - 2 * ahead
 
 
+def test_the_best_few_of_large_pools_of_rolled_sizes():
+    def under_three_twenties(dice):
+        return sum(Fraction(math.comb(dice, k) * 19 ** (dice - k), 20**dice) for k in range(3))
+
+    short = (under_three_twenties(82) + 2 * under_three_twenties(83) + under_three_twenties(84)) / 4
+    assert run("sum largest 3 {(d2 + 40)d20, (d2 + 40)d20}").probability(60) == 1 - short
+
+
+@pytest.mark.parametrize(("die", "sides"), [("(sum accumulate y := d10 while y = 10)", 10), ("d100000", 100000)])
+def test_a_few_faces_of_a_vast_die_are_counted_die_by_die(die, sides):
+    found = run(f"x := 6#{die}; " + " * ".join(f"(count {face} = x)" for face in range(1, 7)))
+    assert found.exact
+    assert found.mean == Fraction(math.factorial(6), sides**6)
+
+
+def test_the_lowest_of_a_keep_of_rolled_size():
+    """It is 3 only if the three dice show 3, and so do the best two of the others, or the only one."""
+    others = (Fraction(1, 3) + Fraction(1, 9) + Fraction(7, 27)) / 3
+    assert run("min {3d3, least 1 largest 2 (d3)d3}").probability(3) == others / 27
+
+
+def test_a_bar_that_is_no_number_is_an_error_beside_an_empty_pool():
+    with pytest.raises(dicesql.DiceError, match="single number"):
+        run("c := 2 < 2d3; count (max c) <= (foreach v in c do v + 1)")
+
+
 def test_flattened_pools():
     found = run(*mechanic("list_sum(list_reverse_sort(flatten([a, b, c]))[1:2])", a="20d6", b="20d8", c="20d12"))
     assert found.probability(24) == 1 - Fraction(11**20 + 20 * 11**19, 12**20)

@@ -113,13 +113,16 @@ class _Lowering:
             case Call(_, (items, Lambda() as function, *others)):
                 args = [self._lower(arg, scope) for arg in (items, *others)]
                 return self._call_with_lambda(syntax, args, function, scope)
-            case Call("flatten", (Call("list_value", parts),)):  # the tree has no list of lists, but it has this
-                in_sql = self._call(syntax, self._arguments(syntax, scope))
-                with suppress(NotInTree):
-                    lists = [self._lower(part, scope) for part in parts]
-                    return _with_runs(in_sql, on_lists("list_concat", lists, self._span))
-                return in_sql
+            case Call("flatten", (Call("list_value") as lists,)):
+                return self._flattened(syntax, lists, self._arguments(lists, scope))
         return self._call(syntax, self._arguments(syntax, scope))
+
+    def _flattened(self, call: Call, lists: Call, parts: Sequence[Typed]) -> Typed:
+        """The tree has no list of lists, but `flatten([a, b])` is `list_concat(a, b)`."""
+        in_sql = self._call(call, [self._call(lists, parts)])
+        with suppress(NotInTree):
+            return _with_runs(in_sql, on_lists("list_concat", parts, self._span))
+        return in_sql
 
     def _arguments(self, call: Call, scope: Scope) -> list[Typed]:
         args = [self._lower(arg, scope) for arg in call.args]

@@ -79,7 +79,7 @@ def as_test(value: Typed, span: Span) -> Typed:
 def _compared(op: Op, a: Typed, b: Typed, span: Span) -> Typed:
     kinds = {a.kind, b.kind} - {Shape.NULL}
     if Shape.RAW in kinds or kinds == {Shape.LIST}:
-        return strict(runs.compared(op, a, b), Shape.BOOL, a, b)
+        return strict(runs.compared(op, a, b), Shape.BOOL, a, b)  # or NotInTree, if they are no sorted lists
     if Shape.LIST in kinds and a.pool and b.pool and op in (Op.EQ, Op.NE):  # two pools, even if one has a single die
         raise NotInTree
     if Shape.TEXT in kinds and len(kinds) > 1:

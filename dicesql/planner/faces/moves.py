@@ -84,25 +84,23 @@ class _Moves:
         return self._table(params, rows, work, self.die.step.total**size, deck=False)
 
     def _choices(self, placed: Sequence[int]) -> Table:
+        """An open source cannot choose among the dice to come. The product of its choices is the same."""
         if self.open:
-            return self._choices_so_far()
-        rows = [
-            (in_play, before, copies, ways)
-            for in_play in sorted(set(self.in_play))
-            for before in placed
-            for copies, ways in enumerate(binomial_row(max(in_play - before, 0), max(in_play - before, 0)))
-        ]
-        caption = Caption("choices", "Which of the dice not yet placed show the face.")
-        return self.relations.rows(("in_play", "placed", "copies"), rows, caption)
-
-    def _choices_so_far(self) -> Table:
-        """These do not depend on how many dice are still to come, and their product is the same."""
-        rows = [
-            (self.size, after - copies, copies, ways)
-            for after in range(self.size + 1)
-            for copies, ways in enumerate(binomial_row(after, after))
-        ]
-        caption = Caption("choices", "Which of the dice placed by then show the face.")
+            among = "placed by then"
+            rows = [
+                (self.size, after - copies, copies, ways)
+                for after in range(self.size + 1)
+                for copies, ways in enumerate(binomial_row(after, after))
+            ]
+        else:
+            among = "not yet placed"
+            rows = [
+                (in_play, before, copies, ways)
+                for in_play in sorted(set(self.in_play))
+                for before in placed
+                for copies, ways in enumerate(binomial_row(max(in_play - before, 0), max(in_play - before, 0)))
+            ]
+        caption = Caption("choices", f"Which of the dice {among} show the face.")
         return self.relations.rows(("in_play", "placed", "copies"), rows, caption)
 
     def _alike(self, ways: Sequence[int]) -> list[_Base]:

@@ -19,10 +19,11 @@ from dicesql.planner.tables import Flow, Table, over
 from dicesql.rewrite.faces.rules import Rule
 from dicesql.rewrite.faces.sources import size_as_roll
 from dicesql.rewrite.faces.views import placed
+from dicesql.rewrite.pools import is_deck
 
 
 class OpenSize:
-    """That of the source at this `index`."""
+    """The sizes that the rule's source at this `index` can have. `most` is the largest."""
 
     def __init__(self, context: Context, scan: Node, rule: Rule, index: int) -> None:
         assert isinstance(scan, t.Scan)
@@ -47,18 +48,20 @@ class OpenSize:
         return over(relations.select(right, {}, states.env.keys() - {size}, caption, peak=total, total=1)), total
 
     def _scales(self, name: Name) -> Table:
-        """Its total is one that the ways of every size divide."""
+        """For each size, the factor that brings its ways to a total that all sizes share.
+
+        Floating-point weights of dice are chances already. Those of cards are ways, and become chances here.
+        """
         source = self._rule.sources[self._index]
         faces = self._context.table(source.die).step.total
         if isinstance(source.die, t.Faces) and source.die.deck:
-            sizes = zip(self._rule.sources, self._rule.sizes, strict=True)
-            left = faces - sum(size for hand, size in sizes if hand.name in source.dealt_after)
-            counted = [math.comb(left, size) for size in self._sizes]  # hands are placed as sets
-            common = math.lcm(*(counted if source.die.as_sets else [math.perm(left, size) for size in self._sizes]))
-            per = [common] * len(counted)
+            hands = zip(self._rule.sources, self._rule.sizes, strict=True)
+            left = faces - sum(size for hand, size in hands if hand.name in source.dealt_after)
+            totals = [math.comb(left, size) for size in self._sizes]  # hands are placed as sets
+            shared = math.lcm(*(totals if source.die.as_sets else [math.perm(left, size) for size in self._sizes]))
         else:
-            counted, common = [faces**size for size in self._sizes], faces**self.most
-            per = [common // ways for ways in counted]
+            totals, shared = [faces**size for size in self._sizes], faces**self.most
+        factors = [shared // total for total in totals]
+        out_of = [shared] * len(factors) if is_deck(source.die) else factors
         caption = Caption("scales", "What brings each size to the same total.")
-        factors = [common // ways for ways in counted]
-        return self._context.relations.constants({name: self._sizes}, factors, caption, total=common, per=per)
+        return self._context.relations.constants({name: self._sizes}, factors, caption, total=shared, per=out_of)

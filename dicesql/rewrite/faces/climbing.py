@@ -17,6 +17,7 @@ from dicesql.rewrite.faces.features import repeated
 from dicesql.rewrite.simplify import Simplifier
 
 _MOST_FACES = 60  # each is a step to plan
+_FEW_ROLLS = 20  # sorted ones for each pair of faces: the time to plan the lines grows as the square of the faces
 _CALLS_A_FACE = 2  # with more, the calls carry a tally as well, and are better followed for every set of faces
 _MOST_NODES = 2_000  # of one call, written out
 
@@ -31,6 +32,8 @@ def with_calls_written_out(node: Let, env: Env, simplify: Simplifier) -> Node | 
         return None
     known = simplify.ranges.of(node.value, env)
     if not known.pool or not 0 <= known.hi - known.lo < _MOST_FACES:
+        return None
+    if known.cardinality() <= _FEW_ROLLS * (known.hi - known.lo + 1) ** 2:
         return None
     calls = _Calls(Var(node.name), simplify.ranges.inside(node, env), simplify.in_place)
     try:

@@ -6,13 +6,13 @@ written with a variable for each rank, and the planner places the dice in order.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dicesql.core.building import combine
 from dicesql.core.folds import UNION
 from dicesql.core.intervals import Env, Range
-from dicesql.core.names import Name, Symbol
+from dicesql.core.names import NO_NAMES, Name, Names, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import WINDOWS, Op, operate
 from dicesql.core.tree import Apply, Const, Var, map_children, once_per_node, walk
@@ -20,6 +20,7 @@ from dicesql.core.values import Value, collection, elements
 from dicesql.rewrite.faces.sources import Source
 from dicesql.rewrite.pools import is_deck
 from dicesql.rewrite.simplify import Simplifier
+from dicesql.rewrite.staging import carried
 
 MANY_RANKS = 4  # that are read one by one, from which face by face has too much to remember
 _MOST_DICE = 64  # each is a step to plan
@@ -34,15 +35,36 @@ class Ranked(NamedTuple):
     env: Env
 
 
+class Stage(NamedTuple):
+    """The placing of one `die` of a `source`, which follows the die `previous`. The other fields hold afterwards."""
+
+    source: int
+    previous: Name
+    die: Name
+    placed: tuple[int, ...]  # from each source
+    unfinished: list[int]  # the sources with dice to come
+    parts: dict[Name, Node]  # of the rule, which can now be worked out
+    held: Names  # what the rule still reads, and the last die of each unfinished source
+    rest: Node  # the rule, in terms of those and the dice to come
+
+
+class _Sizes(NamedTuple):
+    """Of so many `dice`, the ranks from `start` to `stop` are kept."""
+
+    dice: int
+    start: int
+    stop: int
+
+
 def ranked(sources: Sequence[Source], rule: Node, env: Env, simplify: Simplifier) -> Ranked | None:
     """None unless the sources are pools of known sizes, and the rule reads them without building a list of dice."""
-    sizes = [_sizes(source, simplify) for source in sources]
-    if None in sizes or sum(own[0] for own in sizes if own) > _MOST_DICE:
+    sizes = [own for source in sources if (own := _sizes(source, simplify))]
+    if len(sizes) < len(sources) or sum(own.dice for own in sizes) > _MOST_DICE:
         return None
     dice: list[list[Name]] = []
     pools: dict[Name, Sequence[Name]] = {}
     ranges: dict[Name, Range] = {}
-    for index, (source, (count, start, stop)) in enumerate(zip(sources, filter(None, sizes), strict=True)):
+    for index, (source, (count, start, stop)) in enumerate(zip(sources, sizes, strict=True)):
         dice.append([Symbol(f"die_{index}_{rank}") for rank in range(count)])
         pools[source.name] = dice[-1][start:stop]
         ranges |= dict.fromkeys(dice[-1], simplify.ranges.of(source.die, {}))
@@ -50,14 +72,31 @@ def ranked(sources: Sequence[Source], rule: Node, env: Env, simplify: Simplifier
     return None if rule.random or _lists_dice(rule, ranges) else Ranked(dice, rule, ranges)
 
 
-def _sizes(source: Source, simplify: Simplifier) -> tuple[int, ...] | None:
-    """The number of dice, and the ranks that are kept."""
+def stages_of(rule: Ranked, upward: bool) -> Iterator[Stage]:
+    """The pools take turns, so that dice of the same rank meet soon."""
+    sizes, rest, held = list(map(len, rule.dice)), rule.rule, NO_NAMES
+    last, placed = list(map(before_first, range(len(sizes)))), [0] * len(sizes)
+    for rank, source in sorted((rank, source) for source, size in enumerate(sizes) for rank in range(size)):
+        previous, die = last[source], rule.dice[source][rank if upward else -1 - rank]
+        last[source], placed[source] = die, rank + 1
+        parts, rest = carried(rest, held | {die})
+        unfinished = [other for other, size in enumerate(sizes) if placed[other] < size]
+        held = (rest.free & held.union(parts, [die])).union(last[other] for other in unfinished)
+        yield Stage(source, previous, die, tuple(placed), unfinished, parts, held, rest)
+
+
+def before_first(source: int) -> Name:
+    """What stands for the die before a pool's first."""
+    return Symbol(f"first_{source}")
+
+
+def _sizes(source: Source, simplify: Simplifier) -> _Sizes | None:
     parts = source.dice, source.start, source.stop
     if is_deck(source.die) or any(part.free for part in (source.die, *parts)):
         return None
     sizes = [simplify(part, {}) for part in parts]
     known = tuple(size.value for size in sizes if isinstance(size, Const) and isinstance(size.value, int))
-    return known if len(known) == len(parts) else None
+    return _Sizes(*known) if len(known) == len(parts) else None
 
 
 def _with_dice(rule: Node, pools: Mapping[Name, Sequence[Name]]) -> Node:

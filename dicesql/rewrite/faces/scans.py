@@ -5,6 +5,7 @@ a := 9d6; b := 9d6; d4 + count (a -- b)    becomes    s := Scan(a := 9d6; b := 9
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial, reduce
@@ -21,7 +22,7 @@ from dicesql.core.operators import SELECTIONS, Op
 from dicesql.core.ranges import RangeOf
 from dicesql.core.tree import ZERO, Apply, Const, Each, If, Let, Var
 from dicesql.rewrite.die_folds import can_inline, with_derived_inlined
-from dicesql.rewrite.faces.ranks import MANY_RANKS, ranked
+from dicesql.rewrite.faces.ranks import ranked
 from dicesql.rewrite.faces.reading import Reading
 from dicesql.rewrite.faces.redrawing import thrown_together
 from dicesql.rewrite.faces.sources import Source, source_of
@@ -30,7 +31,10 @@ from dicesql.rewrite.simplify import Simplifier
 from dicesql.rewrite.staging import Staged, split
 
 _SOURCES = 8  # each multiplies the states by its number of dice, so more are better taken two at a time
-_OPEN_DICE = 60  # all of an open source's dice are followed to the last face, however few the rule reads
+_OPEN_DICE = 60  # the states and the moves of an open source each grow with its largest size
+_DICE_WITHOUT_HORIZON = 12  # of an open source, up to which following them all is quicker than a plan for each size
+_MOST_PLANS = 100  # each takes some tens of milliseconds
+_SHARE_OF_RANKS = 3  # of each of two pools, from which their cross join is larger than the states of rank by rank
 _FEW_ROLLS = 20_000  # sorted ones, which are listed sooner than a step for each die can be planned
 
 
@@ -166,19 +170,33 @@ def _with_scans(lifted: _Lifting, simplify: Simplifier, lists: bool) -> Node | N
     rule, sources = reading.rest, lifted.sources
     ties = [[sources[index].name for index in feature.needs.sources] for feature in reading.features]
     ties += [[source.name, *source.dealt_after] for source in sources]
-    if any(source.open and not any(source.name in tied and tied[1:] for tied in ties) for source in sources):
-        return None  # a pool that is read by itself may as well wait for its size
+    if _should_wait_for_a_size(reading, ties):
+        return None
     for group in _groups(sources, [*ties, _walked_together(rule, sources, reading)]):
         pools = {source.name: lifted.values[source.name] for source in group}
         rule = _with_scan(rule, pools, reading.others, lifted.span if group[1:] else lifted.values[group[0].name].span)
     return let_all(lifted.sizes, rule)
 
 
+def _should_wait_for_a_size(reading: Reading, ties: Sequence[Sequence[Name]]) -> bool:
+    """Whether some open source is better counted once for each of its sizes.
+
+    It is if it is read by itself; or if it is large and only its best few matter, for it would have no horizon.
+    """
+    views = reading.views
+    sizes = {index: views.range_of(own.dice) for index, own in enumerate(views.sources) if own.open}
+    if not all(any(views.sources[index].name in tied and tied[1:] for tied in ties) for index in sizes):
+        return True
+    by_rank = {index for feature in reading.features if feature.reads_ranks for index in feature.needs.sources}
+    loses_horizon = any(size.hi > _DICE_WITHOUT_HORIZON and index in by_rank for index, size in sizes.items())
+    return loses_horizon and math.prod(size.cardinality() for size in sizes.values()) <= _MOST_PLANS
+
+
 def _walked_together(rule: Node, sources: Sequence[Source], reading: Reading) -> list[Name]:
     """The pools that would each hand many single ranks on to the rest of the rule, if they were counted apart."""
     ranks = Counter(feature.needs.sources for feature in reading.features if feature.reads_ranks)
-    many = [source.name for index, source in enumerate(sources) if ranks[frozenset([index])] >= MANY_RANKS - 1]
-    return [name for name in many if len(_parts_reading(rule, [name], reading.others).parts) >= MANY_RANKS - 1]
+    many = [source.name for index, source in enumerate(sources) if ranks[frozenset([index])] >= _SHARE_OF_RANKS]
+    return [name for name in many if len(_parts_reading(rule, [name], reading.others).parts) >= _SHARE_OF_RANKS]
 
 
 def _parts_reading(rule: Node, pools: Collection[Name], others: Names) -> Staged:

@@ -18,7 +18,7 @@ from dicesql.core.folds import Fold
 from dicesql.core.intervals import INF, Range
 from dicesql.core.names import Name, Names, Symbol
 from dicesql.core.node import Node
-from dicesql.core.operators import COMPARISONS, FILTERS, SELECTIONS, WINDOWS, Op
+from dicesql.core.operators import COMPARISONS, FILTERS, MIRRORED, SELECTIONS, WINDOWS, Op
 from dicesql.core.ranges import RangeOf
 from dicesql.core.tree import FACE, ONE, ZERO, Apply, Const, Each, If, Var, walk
 from dicesql.core.values import elements
@@ -168,13 +168,17 @@ class Views:
         return None
 
     def at_each_face(self, node: Node, loop: Each) -> tuple[Node, Needs] | None:
-        """A part of the body of a foreach, which may read the pools only for the dice that equal its element."""
+        """A part of a foreach's body. It may compare its element with a rank, and read the dice that equal it."""
         if node.free.isdisjoint(self.pools):
             return at_face(node, loop.name, self.range_of(loop.items)), NO_NEEDS
         match node:
             case Apply(Op.WHERE_EQ | Op.KEEP, (Var(name), items)) if name == loop.name and items.free <= self.pools:
                 view = self.of(items)
                 return view and (apply(Op.COPIES, view.copies, Var(FACE)), view.needs)
+            case Apply(op, (bar, Var(loop.name))) if op in COMPARISONS and (rank := self._rank_outside(bar)):
+                return self._bar_is(op, rank), rank.needs
+            case Apply(op, (Var(loop.name), bar)) if op in COMPARISONS and (rank := self._rank_outside(bar)):
+                return self._bar_is(MIRRORED[op], rank), rank.needs
             case Apply() | If():
                 parts = [found for child in node.children if (found := self.at_each_face(child, loop))]
                 if len(parts) == len(node.children):
@@ -185,6 +189,9 @@ class Views:
         """A number that is always the element at one place of a collection. That place is the view's `start`."""
         is_rank = isinstance(node, Apply) and node.op in (Op.MAX, Op.MIN) and not node.args[1:]
         return self.of(node) if is_rank and self.range_of(node).single else None
+
+    def _rank_outside(self, node: Node) -> View | None:
+        return self.rank(node) if node.free <= self.pools else None
 
     def _source(self, index: int) -> View:
         source, (before, copies, after) = self.sources[index], map(Var, placed(index))
