@@ -102,6 +102,16 @@ DESIGNS = [
         lambda ice: (3 @ ice.d6).pool(6).sort_pair(">", (3 @ ice.d6).pool(6)).size(),
     ),
     _shape(
+        "pairs of 10d10 that are won by 2 or more",
+        "a := 10d10; b := 10d10; sum foreach i in 1..10 do count (1 + min largest i b) < (min largest i a)",
+        lambda ice: ice.d10.pool(10).sort_pair(">", (ice.d10 + 1).pool(10)).size(),
+    ),
+    _shape(
+        "largest set in 12d10, with the 1s and 2s rerolled by count",
+        "x := 12d10; y := {2 < x, (count 3 > x)d10}; max foreach i in 1..10 do count i = y",
+        lambda ice: ice.d10.reroll([1, 2], depth=1).pool(12).largest_count(),
+    ),
+    _shape(
         "reroll the singles of 9d6",
         "x := 9d6; held := x keep (x -- different x); y := {held, (9 - count held)d6};"
         " max foreach i in 1..6 do count i = y",
@@ -121,6 +131,11 @@ DESIGNS = [
     _shape(
         "one hand of 5 less another",
         "deck := 4#(1..13); a := deck pick 5; b := (deck -- a) pick 5; (sum a) - (sum b)",
+        _second_hand,
+    ),
+    _shape(
+        "ten cards dealt, and then split",
+        "both := (4#(1..13)) pick 10; a := both pick 5; (sum a) - (sum (both -- a))",
         _second_hand,
     ),
     _shape("200d{1,2,2,3,5,8}", "200d{1,2,2,3,5,8}", lambda ice: 200 @ ice.Die([1, 2, 2, 3, 5, 8])),

@@ -104,6 +104,8 @@ class Simplifier:
                 return records.one_field(node)
             case Apply():
                 return pushdown.push_operation(node, range_of, self.ranges)
+            case Let(name, value, body) if value.random and name not in body.free and range_of(value).pool:
+                return node.but(value=apply(Op.COUNT, value))  # its ways are still part of the total
             case Let(_, value) if value.random:
                 return sink(node)
             case t.Many(Const()):

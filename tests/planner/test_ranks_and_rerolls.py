@@ -171,6 +171,10 @@ def test_a_few_faces_of_a_vast_die_are_counted_die_by_die(die, sides):
     assert found.mean == Fraction(math.factorial(6), sides**6)
 
 
+def test_a_pool_that_is_not_read_is_not_listed():
+    assert run("x := 30d20; d2 + count 21 = x").ways == {1: 20**30, 2: 20**30}
+
+
 def test_the_lowest_of_a_keep_of_rolled_size():
     """It is 3 only if the three dice show 3, and so do the best two of the others, or the only one."""
     others = (Fraction(1, 3) + Fraction(1, 9) + Fraction(7, 27)) / 3

@@ -15,7 +15,7 @@ from dicesql.core.binding import bound_names, substitute
 from dicesql.core.building import apply, field_of, let_all, record
 from dicesql.core.errors import Span
 from dicesql.core.folds import UNION
-from dicesql.core.intervals import Env, Range, times
+from dicesql.core.intervals import Env, Range, element, times
 from dicesql.core.names import NO_NAMES, Name, Names, Symbol, fresh
 from dicesql.core.node import Node
 from dicesql.core.operators import SELECTIONS, Op
@@ -32,8 +32,7 @@ from dicesql.rewrite.staging import Staged, split
 
 _SOURCES = 8  # each multiplies the states by its number of dice, so more are better taken two at a time
 _OPEN_DICE = 60  # the states and the moves of an open source each grow with its largest size
-_DICE_WITHOUT_HORIZON = 12  # of an open source, up to which following them all is quicker than a plan for each size
-_MOST_PLANS = 100  # each takes some tens of milliseconds
+_ROWS_A_PLAN = 500_000  # that take as long as counting the pools for one of their sizes
 _SHARE_OF_RANKS = 3  # of each of two pools, from which their cross join is larger than the states of rank by rank
 _FEW_ROLLS = 20_000  # sorted ones, which are listed sooner than a step for each die can be planned
 
@@ -187,9 +186,13 @@ def _should_wait_for_a_size(reading: Reading, ties: Sequence[Sequence[Name]]) ->
     sizes = {index: views.range_of(own.dice) for index, own in enumerate(views.sources) if own.open}
     if not all(any(views.sources[index].name in tied and tied[1:] for tied in ties) for index in sizes):
         return True
-    by_rank = {index for feature in reading.features if feature.reads_ranks for index in feature.needs.sources}
-    loses_horizon = any(size.hi > _DICE_WITHOUT_HORIZON and index in by_rank for index, size in sizes.items())
-    return loses_horizon and math.prod(size.cardinality() for size in sizes.values()) <= _MOST_PLANS
+    if not any(feature.reads_ranks and feature.needs.sources & sizes.keys() for feature in reading.features):
+        return False
+    pools = [views.range_of(Var(source.name)) for source in views.sources]
+    # At each face, a state for each number of dice placed and each sum, and for an open source as many moves from it.
+    placements = reduce(times, [pool.most + 1 for pool in pools] + [size.hi + 1 for size in sizes.values()])
+    rows = times(placements, max(element(pool).cardinality() for pool in pools) ** 2)
+    return bool(rows > _ROWS_A_PLAN * math.prod(size.cardinality() for size in sizes.values()))
 
 
 def _walked_together(rule: Node, sources: Sequence[Source], reading: Reading) -> list[Name]:
