@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from dicesql.core import tree as t
-from dicesql.core.building import apply, is_constant
+from dicesql.core.building import apply, combine, is_constant
 from dicesql.core.errors import DiceError
-from dicesql.core.folds import ADD, UNION, Fold, identity
+from dicesql.core.folds import ADD, MAX, MIN, UNION, Fold, identity
 from dicesql.core.intervals import Range, operated
 from dicesql.core.node import Node
 from dicesql.core.operators import (
@@ -195,3 +195,25 @@ def as_filter(node: t.Each, range_of: RangeOf) -> Node | None:
         return None
     passing = apply(_FILTER_FOR[op], bar, node.items, span=node.span)
     return passing if picks else apply(Op.COUNT, passing)
+
+
+def with_tally_outside(node: t.If) -> Node | None:
+    """`if T then tally + 1 else tally` as `tally + (if T then 1 else 0)`, so that many such make one sum."""
+    branches = [Counter(_terms(Op.ADD, branch)) for branch in (node.then, node.otherwise)]
+    tally = branches[0] & branches[1]
+    if branches[0] == branches[1] or tally not in branches or not any(term.children for term in tally):
+        return None
+    then, otherwise = (combine(ADD, list((branch - tally).elements())) for branch in branches)
+    return apply(Op.ADD, *tally.elements(), node.but(then=then, otherwise=otherwise), span=node.span)
+
+
+def with_bonus_outside(node: t.Each, range_of: RangeOf) -> Node | None:
+    """The best of `die + bonus` over a pool is the best die, plus the bonus."""
+    if node.fold not in (MAX, MIN) or node.random or node.fallible or range_of(node.items).few < 1:
+        return None
+    terms = _terms(Op.ADD, node.body)
+    bonus = [term for term in terms if term.free and node.name not in term.free]
+    if not 0 < len(bonus) < len(terms):
+        return None
+    own = combine(ADD, [term for term in terms if term not in bonus])
+    return apply(Op.ADD, node.but(body=own), *bonus, span=node.span) if range_of(node.but(body=own)).integer else None

@@ -14,6 +14,7 @@ from dicesql.core.intervals import Env
 from dicesql.core.node import Node
 from dicesql.core.tree import Call, Let
 from dicesql.rewrite.die_folds import with_derived_inlined
+from dicesql.rewrite.pools import with_values
 from dicesql.rewrite.simplify import Simplifier
 
 _MOST_DICE = 100  # in all the arguments; each may become a term of its own
@@ -29,7 +30,8 @@ def written_out(call: Call, env: Env, simplify: Simplifier) -> Node | None:
         return None
     if throws_dice(call.but(args=()), simplify.ranges.functions) or any(arg.looping for arg in call.args):
         return None
-    return _without_calls(call, env, simplify.in_place, _MOST_DICE + 1)
+    named = with_values(call.args, call.free, lambda *args: call.but(args=args))
+    return _without_calls(named, env, simplify.in_place, _MOST_DICE + 1)
 
 
 def _without_calls(node: Node, env: Env, simplify: Simplifier, dice: int) -> Node | None:
@@ -40,8 +42,10 @@ def _without_calls(node: Node, env: Env, simplify: Simplifier, dice: int) -> Nod
         left = sum(ranges.of(arg, env).most for arg in node.args)
         if places or left >= dice:
             return None
-        body = with_derived_inlined(inlined(ranges.functions, node), node.free, env, ranges, scalars=True)
-        return _without_calls(simplify(body, env), env, simplify, left)
+        body = inlined(ranges.functions, node)
+        for _ in range(2):  # the function's own lines can be written out only once their checks are gone
+            body = simplify(with_derived_inlined(body, node.free, env, ranges, scalars=True), env)
+        return _without_calls(body, env, simplify, left)
     if not node.looping:
         return node
     if len(places) != 1:

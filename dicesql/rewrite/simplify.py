@@ -80,12 +80,14 @@ class Simplifier:
                 return test
             case If(If(test, Const(0), Const(1)), then, otherwise):
                 return If(test, otherwise, then)
+            case If() if not (node.random or node.fallible):
+                return algebra.with_tally_outside(node)
             case t.Many():
                 return _without_dice(node)
             case t.Each(items=Const()) if node.body.random:
                 return unrolled(node)
             case t.Each(items=items) if not items.random:
-                return algebra.as_filter(node, range_of)
+                return algebra.as_filter(node, range_of) or algebra.with_bonus_outside(node, range_of)
             case t.Keep():
                 return _all_or_none(node)
             case t.Pick(Const(tuple(cards)), Const(int(hand)), as_sets=True) if hand == len(cards):

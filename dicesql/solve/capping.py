@@ -25,6 +25,7 @@ from dicesql.core.intervals import INF, Range
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
 from dicesql.core.tree import Apply, Const, Var
+from dicesql.core.values import Record
 from dicesql.engine.session import ValueOverflow
 from dicesql.planner.context import Context, Endless
 from dicesql.planner.tables import VALUE
@@ -50,6 +51,12 @@ class _Axis(NamedTuple):
         """The lowest height that is not exact."""
         part = differs if self.field is None else differs.parts[self.field]
         return part.lo if self.sign > 0 else -part.hi
+
+    def holds(self, outcome: Any) -> bool:
+        """A roll that is endless in one branch may give a collection or a text in another."""
+        if self.field is not None:
+            outcome = outcome.items[self.field] if isinstance(outcome, Record) else None
+        return isinstance(outcome, int | Fraction)
 
     def height(self, outcome: Any) -> Any:
         return self.sign * (outcome if self.field is None else outcome.items[self.field])
@@ -148,6 +155,8 @@ class _Search:
             if self.may_give_up and context.executor.work(table.step) > context.limits.work / 100:
                 return None
             counted, edge = read(context, table), self.axis.edge(self.at(ceiling).differs)
+            if not all(map(self.axis.holds, counted.values)):
+                return None
             tails, allowed = _Tails.of(counted, self.axis, edge), Fraction(context.settings.tolerance) * counted.total
             if tails.ways[0] <= allowed:
                 return self._cut(counted, tails, allowed)

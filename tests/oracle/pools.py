@@ -113,7 +113,8 @@ class Shapes(Writer):
         top = self.one_of("max", "min")
         rest, score = [("--", pool, (top, pool)) for pool in "ab"], self.score((top, "a"), (top, "b"))
         call = "call", "f", *rest, "n"
-        step = self.one_of(("+", score, call), ("call", "f", *rest, ("+", "n", score)), ("-", score, ("*", 2, call)))
+        tally = self.one_of(("+", "n", score), ("if", (">", score, 0), ("+", "n", 1), "n"))
+        step = self.one_of(("+", score, call), ("call", "f", *rest, tally), ("-", score, ("*", 2, call)))
         self.functions["f"] = ("a", "b", "n"), ("if", ("&", "a", "b"), step, "n")
         by_loop = "sum", ("foreach", "i", ("..", 1, self.between(1, 3)), self.score(*ranked))
         rule = self.one_of(by_loop, ("call", "f", "a", "b", 0))
@@ -277,6 +278,7 @@ class Shapes(Writer):
             ),
             ("max", ("foreach", "i", ("..", 1, 4), run)),
             ("median", ("@", first, last)),
+            (self.one_of("max", "min"), ("foreach", "i", first, ("foreach", "j", pool, ("-", "i", "j")))),
         )
 
     def several_pools(self):

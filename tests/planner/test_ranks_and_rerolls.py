@@ -171,6 +171,32 @@ def test_a_few_faces_of_a_vast_die_are_counted_die_by_die(die, sides):
     assert found.mean == Fraction(math.factorial(6), sides**6)
 
 
+def test_the_widest_gap_between_any_two():
+    assert run("hp := 9#d60; max foreach a in hp do foreach b in hp do a - b").probability(0) == Fraction(60, 60**9)
+
+
+def test_blows_that_are_parried_one_at_a_time():
+    """On each of six faces, what is left is the excess of one binomial over another."""
+
+    def showing(dice):
+        return enumerate(Fraction(math.comb(dice, k) * 5 ** (dice - k), 6**dice) for k in range(dice + 1))
+
+    excess = sum(max(i - j, 0) * p * q for (i, p), (j, q) in itertools.product(showing(13), showing(10)))
+    parry = "function f(a, b) = if b then (g := min b; call f(a -- g, b -- g)) else a\n"
+    assert run(parry + "count call f(13d6, 10d6)").mean == 6 * excess
+
+
+def test_a_tally_of_wins_is_one_sum():
+    """In 20 pairs of coins, all are won if every one of ours is a 2 and every one of theirs a 1."""
+    fight = "if a then call f(a -- min a, b -- min b, if (min a) > (min b) then n + 1 else n) else n"
+    assert run(f"function f(a, b, n) = {fight}\ncall f(20d2, 20d2, 0)").probability(20) == Fraction(1, 2**40)
+
+
+def test_an_endless_roll_that_is_sometimes_empty():
+    found = run("if d2 = 1 then 3 < d6 else sum accumulate e := d5 while e = 5")
+    assert abs(found.probability(()) - Fraction(1, 4)) <= found.tail < 1e-9
+
+
 def test_a_pool_that_is_not_read_is_not_listed():
     assert run("x := 30d20; d2 + count 21 = x").ways == {1: 20**30, 2: 20**30}
 

@@ -18,6 +18,7 @@ from dicesql.core.operators import Op
 from dicesql.core.tree import Var
 from dicesql.rewrite.faces.features import MANY_LOCAL, Feature, Streak, fold_over
 from dicesql.rewrite.faces.mixed_dice import with_mixed_dice_merged
+from dicesql.rewrite.faces.ranks import MANY_RANKS
 from dicesql.rewrite.faces.reading import Reading
 from dicesql.rewrite.faces.sources import Source, sizes_read, sources_in
 from dicesql.rewrite.faces.views import Needs, Views
@@ -80,6 +81,8 @@ def rule_of(node: Node, simplify: Simplifier) -> Rule | None:
     downward = _in_direction(node, simplify, upward=False)
     if downward and not (downward.holds_lists or downward.ranks_read):  # all the dice matter either way
         return _in_direction(node, simplify, upward=True) or downward if _is_built_upward(downward) else downward
+    if downward and downward.ranks_read > 2 * MANY_RANKS:  # too many to remember in either direction
+        return downward
     rules = filter(None, [downward, _in_direction(node, simplify, upward=True)])
     return min(rules, key=lambda rule: (rule.holds_lists, rule.placements), default=None)
 
