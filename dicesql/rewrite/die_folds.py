@@ -24,7 +24,7 @@ from dicesql.rewrite.simplify import Simplifier
 
 _UNROLLED = 24  # a foreach over at most this many known elements may be read term by term
 _SINGLE_FACES = 6  # with fewer counted apart, the record is small enough to convolve
-_MOST_LISTS = 3  # in one record; with more it is longer than the pool
+_MOST_LISTS = 3  # from the terms of a foreach; with more, the record is longer than the pool
 _INLINED_DEPTH, _INLINED_NODES = 12, 300  # of a value that is written out at each of its uses
 
 
@@ -61,7 +61,9 @@ def summarised(node: Node, env: Env, simplify: Simplifier, allow: Allow) -> Node
     body = simplify(with_derived_inlined(node.body, frozenset([pool]), inner, simplify.ranges, scalars=False), inner)
     summary = fresh(pool, body.free, bound_names(body))
     rest = visit(body, NO_NAMES)
-    if pool in rest.free or not folds or sum(fold.holds_lists for _, fold in folds) > _MOST_LISTS:
+    if pool in rest.free or not folds:
+        return None
+    if allow is Allow.UNROLLING and sum(fold.holds_lists for _, fold in folds) > _MOST_LISTS:
         return None
     if allow is Allow.SUMS and not _convolves_well([fold for _, fold in folds], node.value.looping):
         return None

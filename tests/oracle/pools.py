@@ -180,7 +180,14 @@ class Shapes(Writer):
         for name, line in reversed(lines):
             rule = ":=", name, line, rule
         first = self.one_of(("#", 4, self.any_die()), ("#", 5, ("d", 3)), (end, 4, ("#", 5, ("d", 3))))
-        return ":=", "a", first, (":=", "b", ("#", 4, self.one_of(("d", 2), ("z", 2))), rule) if other == "b" else rule
+        return (
+            ":=",
+            "a",
+            first,
+            (":=", "b", ("#", 4, self.one_of(("d", 2), ("z", 2), ("largest", ("d", 2), ("d", 2)))), rule)
+            if other == "b"
+            else rule,
+        )
 
     def climbing(self):
         """A recursion that leaves its pool alone, and steps through the faces."""

@@ -7,9 +7,12 @@ from functools import reduce
 from typing import NamedTuple
 
 from dicesql.core import tree as t
+from dicesql.core.building import apply
 from dicesql.core.intervals import multisets, number, times
 from dicesql.core.names import Name, Symbol
 from dicesql.core.node import Node
+from dicesql.core.operators import Op
+from dicesql.core.shapes import Shape
 from dicesql.core.tree import ZERO, Const, Var
 from dicesql.engine.steps import Caption
 from dicesql.planner.cost import Cost
@@ -49,11 +52,16 @@ class RankByRank(Closed):
         if not (found and rule and all(rule.dice)):
             return False
         self.sizes = list(map(len, rule.dice))
-        self.dice = [context.table(source.die) for source in found[0]]
+        self.dice = [self._as_numbers(source.die) for source in found[0]]
         self.route = self._route(rule, upward=False)
         if max(self.route.states) > _FEW_STATES:
             self.route = min(self.route, self._route(rule, upward=True), key=lambda route: sum(route.joined))
         return True
+
+    def _as_numbers(self, die: Node) -> Table:
+        """A die that is a collection of one may be held as a list."""
+        table = self.context.table(die)
+        return table if table.value.shape is Shape.INT else self.context.table(apply(Op.SUM, die))
 
     def _route(self, rule: Ranked, upward: bool) -> _Route:
         route, env = _Route(upward, list(stages_of(rule, upward)), [], []), dict(rule.env)
