@@ -12,7 +12,7 @@ from dicesql.core.node import Node
 from dicesql.core.ranges import Ranges, in_scope
 from dicesql.core.tree import Let
 from dicesql.rewrite import die_folds, parties, peeling, pushdown, records
-from dicesql.rewrite.faces import climbing, redrawing, scans, sets
+from dicesql.rewrite.faces import climbing, matches, redrawing, scans, sets
 from dicesql.rewrite.simplify import Simplifier, in_each_child
 
 
@@ -72,7 +72,8 @@ class Rewriter:
         if isinstance(node, t.Call):
             if not self._keeps_calls and (terms := peeling.written_out(node, env, self.simplify)):
                 return self._summarise(simplify(terms), env, by_face)
-            return simplify(sets.with_rolled_sets(node, self.functions, range_of))
+            with_sets = sets.with_rolled_sets(node, self.functions, range_of)
+            return simplify(matches.with_patterns(with_sets, self.functions, range_of))
         if isinstance(node, Let) and (plainer := self._plainer(node, env)):
             return self._summarise(simplify(plainer), env, by_face)
         if not scans.builds_pool(node, range_of):

@@ -202,6 +202,19 @@ class Shapes(Writer):
         each = self.one_of("max", "sum", "min", "different"), ("foreach", "a", starts, ("call", "f", "x", "a"))
         return ":=", "x", self.source(), self.one_of(each, each, ("call", "f", "x", 2))
 
+    def blind_to_faces(self):
+        """A recursion that reads which dice match; or, now and then, also what they show."""
+        repeats = "--", "p", ("different", "p")
+        pairs = "foreach", "v", "p", ("if", ("=", 2, ("count", ("=", "v", "p"))), "v", ("{}",))
+        rest = self.one_of(repeats, repeats, ("keep", "p", repeats), ("--", "p", pairs), ("--", "p", ("max", "p")))
+        most = "max", ("foreach", "v", "p", ("count", ("=", "v", "p")))
+        counted = self.one_of(("different", "p"), pairs, pairs, ("@", "p", repeats), ("=", "n", "p"), ("@", "p", 1))
+        gain = self.one_of(1, most, ("count", counted), ("count", ("different", counted)), ("sum", pairs), ("d", 2))
+        step = "+", gain, ("call", "f", rest, ("-", "n", 1))
+        self.functions["f"] = ("p", "n"), ("if", ("&", "p", (">", "n", 0)), step, 0)
+        named = ":=", "x", self.source(), ("pair", ("call", "f", "x", 3), self.one_of(0, ("max", "x")))
+        return self.one_of(("call", "f", self.source(), 3), named)
+
     def blind_to_repeats(self):
         """A recursion that reads which faces show; or, now and then, also how often."""
         rest = self.one_of((">", "top", "p"), ("drop", "p", "top"), ("--", "p", "top"), ("keep", "p", ("..", 1, "n")))

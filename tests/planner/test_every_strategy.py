@@ -12,7 +12,7 @@ from dicesql.engine.query import Query
 from dicesql.engine.weights import SUPPORT, Weights
 from dicesql.planner.dispatch import STRATEGIES
 from dicesql.planner.executor import Executor, exact_weights
-from dicesql.rewrite.faces import climbing, redrawing, scans
+from dicesql.rewrite.faces import climbing, matches, redrawing, scans
 
 SHAPES = {
     "OneDie": [Shapes.any_die],
@@ -37,7 +37,7 @@ SHAPES = {
     "Conditioning": [Shapes.rerolled],
     "LoopAsChain": [Shapes.best_of_explosions],
     "Series": [Shapes.exploding_sum],
-    "FollowEach": [Shapes.peeling, Shapes.peeling, Shapes.blind_to_repeats],
+    "FollowEach": [Shapes.peeling, Shapes.peeling, Shapes.blind_to_repeats, Shapes.blind_to_faces],
     "MarkovChain": [Shapes.tail_recursion, Shapes.peeling],
     "CallByCall": [Shapes.branching_recursion],
     "PlanForEachCase": [Shapes.pool_against_a_roll, Shapes.pool_of_rolled_size, Shapes.rerolling_some],
@@ -65,7 +65,7 @@ def kinds(monkeypatch, weights):
 
 @pytest.fixture(autouse=True)
 def small_pools_are_rewritten_too(monkeypatch):
-    for module in (climbing, redrawing, scans):
+    for module in (climbing, matches, redrawing, scans):
         monkeypatch.setattr(module, "_FEW_ROLLS", 0)
 
 

@@ -186,6 +186,12 @@ def test_blows_that_are_parried_one_at_a_time():
     assert run(parry + "count call f(13d6, 10d6)").mean == 6 * excess
 
 
+@pytest.mark.parametrize("main", ["call width({7d6, 7d8, 6d10})", "x := {7d6, 7d8, 6d10}; 0 + call width(x)"])
+def test_a_set_that_is_found_layer_by_layer(main):
+    found = run(f"function width(x) = if x then 1 + call width(x -- different x) else 0\n{main}")
+    assert found.probability(20) == Fraction(6, 6**7 * 8**7 * 10**6)
+
+
 def test_a_tally_of_wins_is_one_sum():
     """In 20 pairs of coins, all are won if every one of ours is a 2 and every one of theirs a 1."""
     fight = "if a then call f(a -- min a, b -- min b, if (min a) > (min b) then n + 1 else n) else n"

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from dicesql.core.binding import bound_names, evaluated_once, replaced, substitute
 from dicesql.core.building import apply, combine, let_all, negated
-from dicesql.core.folds import ADD, UNION, identity
+from dicesql.core.folds import ADD, IN_ANY_ORDER, UNION, identity
 from dicesql.core.names import Name, Symbol, fresh
 from dicesql.core.node import Node
-from dicesql.core.operators import ASSOCIATIVE, Op
+from dicesql.core.operators import Op
 from dicesql.core.ranges import RangeOf
 from dicesql.core.tree import Const, Each, Faces, If, Keep, Let, Many, Pick, Var
 from dicesql.core.values import collection, elements
 from dicesql.rewrite.pools import plain_pool
 
-_IN_ANY_ORDER = ASSOCIATIVE | {Op.DIFFERENT, Op.LARGEST, Op.LEAST}
 _FEW_ROLLS = 1_000  # sorted ones, which are as soon gone through as they were written
 
 
 def thrown_together(loop: Each, range_of: RangeOf) -> Node | None:
     """`foreach v in x do if T then v else d6` is the dice that pass T, and a pool of d6 as large as the others."""
-    if not isinstance(loop.body, If) or loop.fold.op not in _IN_ANY_ORDER or loop.fold.cap is not None:
+    if not isinstance(loop.body, If) or loop.fold.op not in IN_ANY_ORDER or loop.fold.cap is not None:
         return None
     stays, kept, die = loop.body.children
     if kept.random:

@@ -41,12 +41,12 @@ def with_sets(node: Node, pools: Names, functions: Functions) -> Node:
     return node
 
 
-def with_rolled_sets(call: Call, functions: Functions, range_of: RangeOf) -> Node:
+def with_rolled_sets(call: Call, functions: Functions, range_of: RangeOf) -> Call:
     """The same, for pools that are rolled in the arguments of a call."""
     return _with_set_arguments(call, functions, lambda arg: arg.random and range_of(arg).pool and not _is_set(arg))
 
 
-def _with_set_arguments(call: Call, functions: Functions, is_pool: Callable[[Node], bool]) -> Node:
+def _with_set_arguments(call: Call, functions: Functions, is_pool: Callable[[Node], bool]) -> Call:
     for place, arg in enumerate(call.args):
         if is_pool(arg) and _takes_a_set((call.function, place), functions, frozenset()):
             call = call.with_child(place, apply(Op.DIFFERENT, arg))
