@@ -13,18 +13,17 @@ from dicesql.core.folds import UNION
 from dicesql.core.intervals import INF, Env
 from dicesql.core.node import Node
 from dicesql.core.tree import FACE, ZERO, Var
-from dicesql.planner.context import Context
 from dicesql.planner.cost import Cost
 from dicesql.planner.denominators import capped_total
 from dicesql.planner.faces.moves import faces_visited
 from dicesql.planner.faces.open_sizes import OpenSize
 from dicesql.planner.faces.placing import Placing, is_written_out
+from dicesql.planner.faces.reading import rule_for
 from dicesql.planner.faces.sizes import ranges_at_a_face, sizes_of
 from dicesql.planner.faces.watch import Watch
 from dicesql.planner.strategy import Closed, bits_of
 from dicesql.planner.tables import VALUE, Flow, Table, over
 from dicesql.rewrite.faces.features import Feature
-from dicesql.rewrite.faces.rules import Rule, rule_of
 
 _SOURCE_STEPS = 4  # for the moves of one source; the recursive query takes about as many
 _HORIZON_STEPS = 8  # more, for the dice of a source that no longer matter
@@ -155,7 +154,3 @@ class FaceByFace(Closed):
             else:
                 total *= faces**size
         return total, (orders, share)
-
-
-def rule_for(context: Context, node: Node) -> Rule | None:
-    return context.remembered((rule_of, node, node.span), lambda: rule_of(node, context.rewriter.simplify))

@@ -16,10 +16,10 @@ from dicesql.core.shapes import Shape
 from dicesql.core.tree import ZERO, Const, Var
 from dicesql.engine.steps import Caption
 from dicesql.planner.cost import Cost
+from dicesql.planner.faces.reading import rule_for
 from dicesql.planner.faces.watch import Watch
 from dicesql.planner.relations import Size
 from dicesql.planner.scope import whole_numbers
-from dicesql.planner.strategies.faces import rule_for
 from dicesql.planner.strategy import Closed, bits_of
 from dicesql.planner.tables import VALUE, Flow, Table, over
 from dicesql.rewrite.faces.ranks import MANY_RANKS, Ranked, Stage, before_first, ranked, stages_of
