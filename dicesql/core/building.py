@@ -39,6 +39,11 @@ def minus(a: Node, b: Node) -> Node:
     return apply(Op.ADD, a, apply(Op.NEG, b))
 
 
+def terms_of(op: Op, node: Node) -> tuple[Node, ...]:
+    """What `op` combines in `node`; or just `node`, if it is something else."""
+    return node.args if isinstance(node, Apply) and node.op == op and len(node.args) > 1 else (node,)
+
+
 def is_constant(node: Node, value: Any) -> bool:
     return isinstance(node, Const) and node.value == value
 

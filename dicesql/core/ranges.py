@@ -212,6 +212,11 @@ def in_scope(node: t.Node, env: Env) -> Any:
     return (node, frozenset([(name, env[name]) for name in node.free])) if node.free else node
 
 
+def in_place_and_scope(node: t.Node, env: Env) -> Any:
+    """A key for a rewrite of `node`. Errors keep their own places, so one that may fail is tied to its text."""
+    return in_scope(node, env), node.span if node.fallible else None
+
+
 def _value_of_round(round: Range) -> Range:
     return operated(Op.FIELD, round, of_value(1))
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from dicesql.core import tree as t
-from dicesql.core.building import apply, combine, is_constant
+from dicesql.core.building import apply, combine, is_constant, terms_of
 from dicesql.core.errors import DiceError
 from dicesql.core.folds import ADD, MAX, MIN, UNION, Fold, identity
 from dicesql.core.intervals import Range, operated
@@ -63,7 +63,7 @@ def _flattened(node: Apply, range_of: RangeOf) -> Node | None:
         if isinstance(only, Apply) and only.op == Op.UNION and op in (Op.MAX, Op.MIN):
             return apply(op, *only.args)
         return only if op in (Op.ADD, Op.UNION) or range_of(only).most <= 1 else None
-    terms = [term for arg in node.args for term in _terms(op, arg)]
+    terms = [term for arg in node.args for term in terms_of(op, arg)]
     if op in (Op.MAX, Op.MIN):
         terms = [term if range_of(term).most <= 1 else apply(op, term) for term in terms]
     constants = [term for term in terms if isinstance(term, Const)]
@@ -77,10 +77,6 @@ def _flattened(node: Apply, range_of: RangeOf) -> Node | None:
         pools = [t.Many(Const(count), term, Fold(op)) for term, count in repeats.items() if count > 2]
         terms = [*pools, *[term for term in terms if repeats[term] <= 2]]
     return None if tuple(terms) == node.args else apply(op, *terms, span=node.span)
-
-
-def _terms(op: Op, node: Node) -> tuple[Node, ...]:
-    return node.args if isinstance(node, Apply) and node.op == op and len(node.args) > 1 else (node,)
 
 
 def _is_plain_record(node: Node) -> bool:
@@ -199,7 +195,7 @@ def as_filter(node: t.Each, range_of: RangeOf) -> Node | None:
 
 def with_tally_outside(node: t.If) -> Node | None:
     """`if T then tally + 1 else tally` as `tally + (if T then 1 else 0)`, so that many such make one sum."""
-    branches = [Counter(_terms(Op.ADD, branch)) for branch in (node.then, node.otherwise)]
+    branches = [Counter(terms_of(Op.ADD, branch)) for branch in (node.then, node.otherwise)]
     tally = branches[0] & branches[1]
     if branches[0] == branches[1] or tally not in branches or not any(term.children for term in tally):
         return None
@@ -211,7 +207,7 @@ def with_bonus_outside(node: t.Each, range_of: RangeOf) -> Node | None:
     """The best of `die + bonus` over a pool is the best die, plus the bonus."""
     if node.fold not in (MAX, MIN) or node.random or node.fallible or range_of(node.items).few < 1:
         return None
-    terms = _terms(Op.ADD, node.body)
+    terms = terms_of(Op.ADD, node.body)
     bonus = [term for term in terms if term.free and node.name not in term.free]
     if not 0 < len(bonus) < len(terms):
         return None

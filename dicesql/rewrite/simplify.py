@@ -14,7 +14,7 @@ from dicesql.core.folds import ADD, UNION, fold_values, identity
 from dicesql.core.intervals import Env, Range
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
-from dicesql.core.ranges import RangeOf, Ranges, in_scope
+from dicesql.core.ranges import RangeOf, Ranges, in_place_and_scope
 from dicesql.core.tree import FACE, ZERO, Apply, Const, If, Let, Var
 from dicesql.rewrite import algebra, pushdown, records
 from dicesql.rewrite.pools import is_deck, unrolled
@@ -38,13 +38,13 @@ class Simplifier:
     def __call__(self, node: Node, env: Env) -> Node:
         if not node.children:
             return node
-        key = _key(node, env)
+        key = in_place_and_scope(node, env)
         found = self._known.get(key)
         if found is None:
             self._tick()
             self._known[key] = node  # should the rules ever lead back here, this is as good a form as any
             found = self._simplify(node, env)
-            self._known[key] = self._known[_key(found, env)] = found
+            self._known[key] = self._known[in_place_and_scope(found, env)] = found
         return found
 
     def _simplify(self, node: Node, env: Env) -> Node:
@@ -145,11 +145,6 @@ def in_each_child(node: Node, env: Env, ranges: Ranges, change: Callable[[Node, 
     *outer, last = node.children
     node = node.with_children([*[change(child, env) for child in outer], last])
     return node.with_child(-1, change(last, ranges.inside(node, env)))
-
-
-def _key(node: Node, env: Env) -> Any:
-    """Errors keep their own places, so a tree that may fail is only reused for the same stretch of text."""
-    return in_scope(node, env), node.span if node.fallible else None
 
 
 def _is_flag(known: Range) -> bool:

@@ -5,9 +5,11 @@ import math
 import operator
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 
 import pytest
-from oracle.agreement import as_source, chances_of
+from oracle.agreement import chances_of
+from oracle.spellings import mechanic, run_within
 
 import dicesql
 
@@ -29,14 +31,7 @@ FACES_RUN = """function: run S:s {
 output [run 10d20]"""
 
 
-def mechanic(result, **pools):
-    rolls = "\n".join(f'{name} = {{ troll = "{pool}" }}' for name, pool in pools.items())
-    return f'[rolls]\n{rolls}\n[results]\nr = "{result}"', "mechanic"
-
-
-def run(text, language="troll"):
-    with as_source(text, language) as (source, options):
-        return dicesql.run(source, limits=dicesql.Limits(work=2_000_000_000), **options)
+run = partial(run_within, 2_000_000_000)
 
 
 @pytest.mark.parametrize(

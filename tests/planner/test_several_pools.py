@@ -2,9 +2,10 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 
 import pytest
-from oracle.agreement import as_source
+from oracle.spellings import mechanic, run_within
 
 import dicesql
 
@@ -12,14 +13,7 @@ RUN = "max foreach a in 1..{0} do foreach b in a..{0} do if (a..b) drop x then 0
 SAME, REST = "(count (max a) = (max b))", "a -- max a, b -- max b"
 
 
-def mechanic(result, **pools):
-    rolls = "\n".join(f'{name} = {{ troll = "{pool}" }}' for name, pool in pools.items())
-    return f'[rolls]\n{rolls}\n[results]\nr = "{result}"', "mechanic"
-
-
-def run(text, language="troll"):
-    with as_source(text, language) as (source, options):
-        return dicesql.run(source, limits=dicesql.Limits(work=1_000_000_000), **options)
+run = partial(run_within, 1_000_000_000)
 
 
 @pytest.mark.parametrize(

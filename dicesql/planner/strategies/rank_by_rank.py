@@ -84,15 +84,13 @@ class RankByRank(Closed):
 
     def cost(self) -> Cost:
         bits = sum(bits_of(die.step.total, size) for die, size in zip(self.dice, self.sizes, strict=True))
-        moves = sum((die.step.rows * size) ** 2 // 4 for die, size in zip(self.dice, self.sizes, strict=True))
+        moves = sum(map(_rows_of_moves, self.dice, self.sizes))
         rows = moves + sum(self.route.joined)
         return Cost(rows, bits, len(self.route.stages) + _MOVES_STEPS * len(self.sizes), certain=moves / rows)
 
     def table(self) -> Table:
-        route, total = (
-            self.route,
-            math.prod(die.step.total**size for die, size in zip(self.dice, self.sizes, strict=True)),
-        )
+        route = self.route
+        total = math.prod(die.step.total**size for die, size in zip(self.dice, self.sizes, strict=True))
         watch = Watch(self.context, self.cost(), sum(map(self._moves_met, route.stages)), self.span)
         states = self._start()
         for stage, joined, left in zip(route.stages, route.joined, route.states, strict=True):
@@ -118,7 +116,7 @@ class RankByRank(Closed):
             dice, face = number(0, size), die.value.range
             fields = whole_numbers({"placed": dice, "previous": face, "alike": dice, "face": face, "alike_after": dice})
             params = {"die": die, "value": die.value.columns[0], "orders": orders, "upward": self.route.upward}
-            rows = Size(1, (die.step.rows * size) ** 2 // 4 + 1, peak=orders.step.peak * die.step.total)
+            rows = Size(1, _rows_of_moves(die, size) + 1, peak=orders.step.peak * die.step.total)
             caption = Caption("moves", "The ways to go from one sorted die to the next.")
             return self.relations.table("ranks/moves", caption, fields, rows, params)
 
@@ -140,6 +138,11 @@ class RankByRank(Closed):
         projection = scope.project(stage.parts, keep or {stage.die})  # a table needs a column
         caption = self.caption("next_die", "Place the next of the sorted dice.")
         return self.relations.projected("ranks/next_die", caption, projection, size, params)
+
+
+def _rows_of_moves(die: Table, size: int) -> int:
+    """Half the pairs of faces, times half the pairs of `placed` and `alike`."""
+    return (die.step.rows * size) ** 2 // 4
 
 
 def _alike(source: int, placed: int) -> Name:

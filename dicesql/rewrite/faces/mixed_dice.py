@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from dicesql.core.building import combine, whole_constant
+from dicesql.core.building import combine, terms_of, whole_constant
 from dicesql.core.folds import UNION, Fold
 from dicesql.core.names import Names
 from dicesql.core.node import Node
@@ -68,11 +68,7 @@ def _of(measure: Node, items: Node) -> Node:
 
 
 def _union(parts: Sequence[Node]) -> Node:
-    return combine(UNION, [own for part in parts for own in _pools_in(part)])
-
-
-def _pools_in(node: Node) -> Sequence[Node]:
-    return node.args if isinstance(node, Apply) and node.op is Op.UNION else [node]
+    return combine(UNION, [own for part in parts for own in terms_of(Op.UNION, part)])
 
 
 def _unions_reading(source: Source, rule: Node) -> tuple[Node, ...]:

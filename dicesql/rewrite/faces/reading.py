@@ -12,7 +12,7 @@ from dicesql.core.intervals import Env
 from dicesql.core.names import NO_NAMES, Name, Names, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import COMPARISONS, Op
-from dicesql.core.ranges import in_scope
+from dicesql.core.ranges import in_place_and_scope
 from dicesql.core.tree import FACE, Apply, Const, Each, If, Var, map_children, walk
 from dicesql.core.values import elements
 from dicesql.rewrite.faces.features import Feature, feature_of, fold_over, presence
@@ -56,7 +56,7 @@ class Reading:
         """`later` holds the variables that are bound after the pools, which no feature can read."""
         if node.free.isdisjoint(self.views.pools - later):
             return node
-        key = in_scope(node, env), node.span if node.fallible else None, later
+        key = in_place_and_scope(node, env), later
         if key not in self._visited:
             self._visited[key] = self._read(node, env, later)
         return self._visited[key]
@@ -164,9 +164,9 @@ class Reading:
 
     def _added(self, node: Apply, env: Env, later: Names) -> Node:
         reading = [term for term in node.args if not term.free.isdisjoint(self.views.pools)]
-        sums = [self._as_sum(term) if self._can_hoist(term, later) else None for term in node.args]
-        if len(reading) == 1 and self._can_hoist(reading[0], later) and self.views.rank(reading[0]):
-            sums = [None] * len(sums)  # other terms may read this rank too
+        # A lone rank stays a feature of its own, since other parts of the rule may read it too.
+        is_lone_rank = len(reading) == 1 and self._can_hoist(reading[0], later) and self.views.rank(reading[0])
+        sums = [self._as_sum(term) if not is_lone_rank and self._can_hoist(term, later) else None for term in node.args]
         others = [self._visit(term, env, later) for term, own in zip(node.args, sums, strict=True) if own is None]
         merged = [own for own in sums if own is not None]
         return (

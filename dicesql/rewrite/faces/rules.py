@@ -80,7 +80,8 @@ def rule_of(node: Node, simplify: Simplifier) -> Rule | None:
     """Of a Scan, a Keep, or a whole pool or its set of faces. It goes in the direction in which fewer dice matter."""
     downward = _in_direction(node, simplify, upward=False)
     if downward and not (downward.holds_lists or downward.ranks_read):  # all the dice matter either way
-        return _in_direction(node, simplify, upward=True) or downward if _is_built_upward(downward) else downward
+        upward = _in_direction(node, simplify, upward=True) if _is_built_upward(downward) else None
+        return upward or downward
     if downward and downward.ranks_read > 2 * MANY_RANKS:  # too many to remember in either direction
         return downward
     rules = filter(None, [downward, _in_direction(node, simplify, upward=True)])
