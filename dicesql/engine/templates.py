@@ -31,7 +31,7 @@ def _environment() -> jinja2.Environment:
     loader = jinja2.FileSystemLoader(SQL_FOLDER)
     # A template is rendered a few times at most, so optimising it would cost more than it saves.
     environment = jinja2.Environment(loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True, optimized=False)
-    environment.globals.update(value_rows=_value_rows, listed=_listed, unnested=_unnested)
+    environment.globals.update(value_rows=_value_rows, listed=_listed, as_series=_as_series)
     return environment
 
 
@@ -50,14 +50,17 @@ def _listed(column: Sequence[Any]) -> str:
     return json.dumps(list(column), separators=(",", ":"))
 
 
-def _unnested(column: Sequence[Any], type_: str, sets_length: bool) -> str:
-    """A column of constants. One that counts up, or never changes, need not be written out."""
-    first = column[0]
-    if type_ == "BIGINT" and all(map(eq, column, count(first))):
-        return f"unnest(range({first}, {first + len(column)}))"
-    if type_ == "BIGINT" and not sets_length and all(map(eq, column, repeat(first))):
-        return f"CAST({first} AS BIGINT)"
-    return f"unnest(CAST('{_listed(column)}' AS {type_}[]))"
+def _as_series(columns: Sequence[Sequence[Any]], types: Sequence[str]) -> list[str | None]:
+    """SQL for each column of constants that counts up or never changes, and so need not be written out."""
+
+    def series(column: Sequence[Any]) -> str | None:
+        first = column[0]
+        if all(map(eq, column, count(first))):
+            return f"unnest(range({first}, {first + len(column)}))"
+        sets_length = column is columns[0]
+        return f"CAST({first} AS BIGINT)" if not sets_length and all(map(eq, column, repeat(first))) else None
+
+    return [series(column) if type_ == "BIGINT" else None for column, type_ in zip(columns, types, strict=True)]
 
 
 def comment(text: str) -> str:

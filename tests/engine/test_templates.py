@@ -12,7 +12,7 @@ from dicesql.engine.templates import SQL_FOLDER
 from dicesql.engine.weights import BIGINT
 
 TEMPLATES = sorted(path.relative_to(SQL_FOLDER).as_posix() for path in SQL_FOLDER.rglob("*.j2"))
-GIVEN_TO_ALL = {"w", "columns", "keys", "approximate", "portable", "value_rows", "listed", "unnested"}
+GIVEN_TO_ALL = {"w", "columns", "keys", "approximate", "portable", "value_rows", "listed", "as_series"}
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
