@@ -24,6 +24,7 @@ from dicesql.planner.binomials import powers
 from dicesql.planner.cost import CONSTANT, GROUP, Cost, expression_work, group_work
 from dicesql.planner.executor import Executor
 from dicesql.planner.literals import cells_of
+from dicesql.planner.merging import may_merge
 from dicesql.planner.scope import Fields, Projection, Scope, fields_for, whole_numbers
 from dicesql.planner.tables import VALUE, Flow, Rows, Table
 
@@ -204,13 +205,14 @@ class Relations:
     ) -> Table:
         """The variables in `keep` and the `computed` ones, with the ways to each combination of them.
 
-        `total` is that of the join unless given. `scale` is a factor for the ways, and what it is a share of.
+        A table with equal rows needs `grouped`. `total` is that of the join unless given.
+        `scale` is a factor for the ways, and what it is a share of.
         """
         aliases = _aliases(flow)
         scope = self.scope(**dict(zip(aliases, flow.tables, strict=True)))
         projection, total = scope.project(computed, keep, like), total or flow.total
         if grouped is None:
-            grouped = any(name not in keep or name in computed for name in scope.env)
+            grouped = may_merge(flow, computed, keep)
         most = min(projection.cardinality, at_most) if grouped else at_most
         join = self.estimate(
             flow, [*computed.values(), *flow.tests], most, (total // divisor).bit_length(), caption.span
