@@ -259,6 +259,22 @@ class Shapes(Writer):
         body = self.one_of(body, body, ("pair", body, ("sum", (self.one_of("largest", "least"), 2, "b"))))
         return ":=", "a", self.source(), (":=", "b", self.dice(most=2), body)
 
+    def longest_stretch(self):
+        """For each length, a search for a stretch that shows."""
+        pool, high = self.derived("ab", self.one_of(0, 0, 0, 1)), ("-", ("+", "i", "n"), 1)
+        scores = self.one_of(*[(0, 1)] * 4, (1, 0), (("{}",), "i"), (-1, 1))
+        found = "foreach", "i", ("..", self.between(0, 2), 4), ("if", ("drop", ("..", "i", high), pool), *scores)
+        search = "sum", (self.one_of("max", "sum", "count"), found)
+        hit, miss = self.one_of("n", "n", "n", 1, ("-", 2, "n")), self.one_of(0, 0, ("{}",), 2)
+        turn = self.one_of(
+            ("if", ("<", 0, search), hit, miss),
+            ("if", ("=", 0, search), miss, hit),
+            ("if", (self.one_of(*FILTERS), self.between(0, 1), search), hit, miss),
+        )
+        rule = self.one_of("max", "max", "max", "sum"), ("foreach", "n", ("..", self.between(0, 2), 3), turn)
+        rule = self.one_of(rule, rule, ("count", (self.one_of(*FILTERS), self.between(0, 1), ("sum", rule))))
+        return ":=", "a", self.source(), (":=", "b", self.dice(most=2), rule)
+
     def source(self):
         """A pool of like dice, or of fair dice of several sizes."""
         mixed = union([("#", self.between(1, 2), ("d", sides)) for sides in self.random.sample([2, 3, 4, 5], 2)])

@@ -30,7 +30,7 @@ SHAPES = {
     "FairKeep": [Shapes.fair_keep],
     "FaceByFace": [Shapes.several_pools, Shapes.several_pools, Shapes.hands, Shapes.one_rank] * 2
     + [Shapes.stretches, Shapes.paired_off] * 2
-    + [Shapes.open_sizes, Shapes.cards_replaced, Shapes.climbing]
+    + [Shapes.open_sizes, Shapes.cards_replaced, Shapes.climbing, Shapes.longest_stretch]
     + [Shapes.rerolled_one_by_one, Shapes.dealt_then_split, Shapes.mixed_dice],
     "RankByRank": [Shapes.along_the_ranks] * 3,
     "WholePools": [Shapes.several_pools],

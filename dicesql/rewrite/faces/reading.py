@@ -13,13 +13,13 @@ from dicesql.core.names import NO_NAMES, Name, Names, Symbol
 from dicesql.core.node import Node
 from dicesql.core.operators import COMPARISONS, Op
 from dicesql.core.ranges import in_place_and_scope
-from dicesql.core.tree import FACE, Apply, Const, Each, If, Var, map_children, walk
+from dicesql.core.tree import FACE, ZERO, Apply, Const, Each, If, Var, map_children, walk
 from dicesql.core.values import elements
 from dicesql.rewrite.faces.features import Feature, feature_of, fold_over, presence
 from dicesql.rewrite.faces.pairing import as_duels
 from dicesql.rewrite.faces.sets import with_sets
 from dicesql.rewrite.faces.sources import sizes_read
-from dicesql.rewrite.faces.stretches import over_stretches
+from dicesql.rewrite.faces.stretches import as_search, over_stretches
 from dicesql.rewrite.faces.sums import Sum, total_of
 from dicesql.rewrite.faces.views import Views
 from dicesql.rewrite.pools import unrolled
@@ -128,7 +128,11 @@ class Reading:
         return self._named(total.as_feature(), node, lambda value: apply(Op.ADD, value, Const(total.constant)))
 
     def _by_streak(self, node: Node, env: Env) -> Node | None:
-        feature = over_stretches(node, self.views, self._simplify.ranges, env) if isinstance(node, Each) else None
+        ranges = self._simplify.ranges
+        if isinstance(node, Apply) and (asked := as_search(node, ranges, env)):
+            found = self._by_streak(asked[0], env)
+            return found and apply(Op.NE if asked[1] else Op.EQ, found, ZERO)
+        feature = over_stretches(node, self.views, ranges, env) if isinstance(node, Each) else None
         return feature and self._named(feature, node)
 
     def _by_set_of_faces(self, node: Node) -> Node | None:

@@ -9,13 +9,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from dicesql.core.binding import bound_names
-from dicesql.core.building import apply, cancelled, minus
-from dicesql.core.folds import ADD, identity
+from dicesql.core.building import apply, cancelled, minus, whole_constant
+from dicesql.core.folds import ADD, MAX, identity
 from dicesql.core.intervals import Env, Range, element, hull
 from dicesql.core.node import Node
-from dicesql.core.operators import MIRRORED, Op
+from dicesql.core.operators import COMPARISONS, MIRRORED, Op
 from dicesql.core.ranges import Ranges
-from dicesql.core.tree import FACE, ONE, ZERO, Apply, Const, Each, If, Var
+from dicesql.core.tree import EMPTY, FACE, ONE, ZERO, Apply, Const, Each, If, Var
 from dicesql.rewrite.faces.features import STREAK, Feature, Streak
 from dicesql.rewrite.faces.views import Needs, Views, at_face
 from dicesql.rewrite.simplify import in_each_child
@@ -40,7 +40,7 @@ def over_stretches(loop: Each, views: Views, ranges: Ranges, env: Env) -> Featur
     """The loop as a feature, if it reads the pools only to test stretches that all end on the same expression."""
     if loop.fold.holds_lists or loop.fold.parts or loop.fold.cap is not None:
         return None
-    tests = _Tests(views, ranges)
+    tests, loop = _Tests(views, ranges), _with_search_inside(loop, ranges, env)
     loop = loop.with_child(1, tests.by_streak(loop.body, ranges.inside(loop, env)))
     kinds = {(stretch.items, stretch.high if views.upward else stretch.low) for stretch in tests.stretches}
     faces = hull(tests.ends)
@@ -52,6 +52,36 @@ def over_stretches(loop: Each, views: Views, ranges: Ranges, env: Env) -> Featur
         return None
     streak = Streak(view.copies, max(min(tests.longest, views.range_of(items).most, faces.hi - faces.lo + 1), 1))
     return Feature(each, loop.fold, view.needs | Needs(faces=frozenset(range(faces.lo, faces.hi + 1))), streak=streak)
+
+
+def as_search(test: Node, ranges: Ranges, env: Env) -> tuple[Each, bool] | None:
+    """If `test` asks whether any turn of a loop finds something: the loop as a maximum, and the answer if one does."""
+    match test:
+        case Apply(op, (Each() as loop, bar)) if (op, bar) in _ASKS_IF_ANY:
+            answer = COMPARISONS[op](1, whole_constant(bar))
+        case Apply(op, (bar, Each() as loop)) if (MIRRORED.get(op), bar) in _ASKS_IF_ANY:
+            answer = COMPARISONS[op](whole_constant(bar), 1)
+        case Each() as loop:
+            answer = True
+        case _:
+            return None
+    turn = ranges.of(loop.body, ranges.inside(loop, env))
+    is_search = loop.fold in (ADD, MAX) and turn.integer and turn.lo >= 0 and ranges.of(loop.items, env).few > 0
+    return (loop.but(fold=MAX), answer) if is_search else None
+
+
+def _with_search_inside(loop: Each, ranges: Ranges, env: Env) -> Each:
+    """The greatest `n` for which some stretch shows is the greatest `n` over all the stretches that show."""
+    choice, inside = loop.body, ranges.inside(loop, env)
+    if not (loop.fold == MAX and isinstance(choice, If) and (asked := as_search(choice.test, ranges, inside))):
+        return loop
+    search, answer = asked
+    found, missed = (choice.then, choice.otherwise) if answer else (choice.otherwise, choice.then)
+    gain, loss = ranges.of(found, inside), ranges.of(missed, inside)
+    is_better = missed == EMPTY or (gain.integer and loss.integer and gain.lo >= loss.hi)
+    if not is_better or search.name in found.free | missed.free:
+        return loop
+    return loop.but(body=search.but(body=If(search.body, found, missed)))
 
 
 def _ending_here(loop: Node, end: Node, items: Node, known: Range, outer: Each | None = None) -> Node | None:
