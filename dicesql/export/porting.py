@@ -17,7 +17,7 @@ from dicesql.export.dialects import ORACLE, POSTGRES, SPARK, SQLITE, Dialect, In
 
 _SAME_EVERYWHERE = frozenset(
     """Select With CTE Union Subquery Table TableAlias Alias Column Identifier From Join Where Group Order Ordered Star
-    Window WindowSpec Lag Sum Count Literal Null Boolean Paren Tuple Case If Coalesce Is In Between And Or Not
+    Window WindowSpec Lag Lead Sum Count Literal Null Boolean Paren Tuple Case If Coalesce Is In Between And Or Not
     EQ NEQ LT LTE GT GTE Add Sub Mul Mod Neg Abs Sign Distinct DataType""".split()  # noqa: SIM905
 )
 _REWRITTEN = frozenset("GenerateSeries Values Cast IntDiv BitwiseLeftShift Greatest Least".split())  # noqa: SIM905

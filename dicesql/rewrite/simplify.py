@@ -10,7 +10,7 @@ from typing import Any
 from dicesql.core import tree as t
 from dicesql.core.binding import callees, evaluated_once, inlined, substitute
 from dicesql.core.building import apply, whole_constant
-from dicesql.core.folds import ADD, UNION, fold_values, identity
+from dicesql.core.folds import ADD, MAX, MIN, UNION, fold_values, identity
 from dicesql.core.intervals import Env, Range
 from dicesql.core.node import Node
 from dicesql.core.operators import Op
@@ -86,6 +86,8 @@ class Simplifier:
                 return _without_dice(node)
             case t.Each(items=Const()) if node.body.random:
                 return unrolled(node)
+            case t.Each(items=items, body=Var(name), fold=fold) if name == node.name and fold in (MAX, MIN):
+                return apply(fold.op, items, span=node.span)
             case t.Each(items=items) if not items.random:
                 return algebra.as_filter(node, range_of) or algebra.with_bonus_outside(node, range_of)
             case t.Keep():

@@ -15,7 +15,7 @@ OATH = ["oath_attack", "oath_defence", "oath_battle"]
 SUMS = ["3d6", "20d6", "4dF", "2d8 - d6 + 1", "(d4)d6", "d(d6)", "three_tiers", "d20_attack"]
 COUNTS = ["8d10>=7", "count 4 < 12d6", "6d10>=8f1", "opposed_pools"]
 KEEPS = ["4d6kh3", "2d20kl1", "10d6kh3", "12d8kl6", "5d6dh1dl1"]
-RANKS = ["10d20kh1", "median 5d6", "max 6d6"]
+RANKS = ["10d20kh1", "median 5d6", "max 6d6", "p := 7d100; (max p) - (min p)"]
 TRAPS = ["(d20 - 10) / 3", "d6 / (d4 - 5)", "d6 * 2000000000", "sum max 7 < 3d10", "d6!", "4d6r1"]
 
 

@@ -56,6 +56,12 @@ class Shapes(Writer):
         pool = "#", self.between(3, 6), self.any_die()
         return self.one_of(("median", pool), ("min", ("largest", 2, pool)), ("max", ("least", 3, pool)))
 
+    def both_ends(self):
+        low = self.one_of(("min", "a"), ("sum", ("least", 1, "a")), ("min", ("foreach", "v", "a", "v")))
+        high = self.one_of(("max", "a"), ("max", ("foreach", "v", "a", ("+", "v", low))))
+        rule = self.one_of("+", "-", "*", "/", "pair", "@", "..", *FILTERS), high, low
+        return ":=", "a", self.dice(most=7), rule
+
     def rerolled(self):
         return self.folded(self.dice(("repeat", "r", ("d", 6), "until", (self.one_of(*FILTERS), 3, "r")), 3))
 

@@ -27,6 +27,7 @@ SHAPES = {
     "PowerOfDie": [Shapes.summed_pool],
     "ExplodingSum": [Shapes.exploding_sum],
     "OneRank": [Shapes.one_rank],
+    "BothEnds": [Shapes.both_ends] * 2,
     "FairKeep": [Shapes.fair_keep],
     "FaceByFace": [Shapes.several_pools, Shapes.several_pools, Shapes.hands, Shapes.one_rank] * 2
     + [Shapes.stretches, Shapes.paired_off] * 2

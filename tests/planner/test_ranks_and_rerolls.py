@@ -112,6 +112,20 @@ def test_singles_that_are_rerolled_one_by_one():
     assert found.probability(1) == 10 * with_a_set / 10**12
 
 
+@pytest.mark.parametrize(("dice", "sides"), [(2, 300), (16, 50), (100, 100)])
+def test_the_spread_of_a_pool(dice, sides):
+    """The lowest die has sides - gap places, and the pool must touch both ends."""
+    ways = {gap: (sides - gap) * ((gap + 1) ** dice - 2 * gap**dice + (gap - 1) ** dice) for gap in range(1, sides)}
+    assert dict(run(f"p := {dice}d{sides}; (max p) - (min p)").ways) == {0: sides} | ways
+
+
+@pytest.mark.parametrize("dice", [18, 30, 60])
+def test_the_widest_spread_of_long_sums(dice):
+    one = Fraction(1, 6**dice)  # the chance of the lowest sum, and of the highest
+    found = run(f"p := 5#sum {dice}d6; (max p) - (min p)")
+    assert found.probability(5 * dice) == 1 - 2 * (1 - one) ** 5 + (1 - 2 * one) ** 5
+
+
 def test_the_spread_of_unlike_rolls_that_are_named():
     rolls = "\n".join(f'{name} = "d{sides}"' for name, sides in zip("abcde", (100, 90, 80, 70, 60), strict=True))
     found = run(f'[rolls]\n{rolls}\n[results]\nr = "greatest(a, b, c, d, e) - least(a, b, c, d, e)"', "mechanic")

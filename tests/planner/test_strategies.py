@@ -21,6 +21,7 @@ SETS = "x := 30d10; "
         ("sum largest 10 30d20", "keep"),
         ("x := 30d20; y := least 10 x; sum y", "keep"),
         ("median 101d20", "one rank"),
+        ("p := 12#sum 24d8; (max p) - (min p)", "both ends"),
         ("count 7 < 50d10", "convolution"),
         ("count 7 < 50#(accumulate x:=d10 while x=10)", "series"),
         ("x := 40d10; count 7 < x - count 1 = x", "convolution"),
