@@ -57,7 +57,7 @@ def _as_series(columns: Sequence[Sequence[Any]], types: Sequence[str]) -> list[s
         first = column[0]
         if all(map(eq, column, count(first))):
             return f"unnest(range({first}, {first + len(column)}))"
-        sets_length = column is columns[0]
+        sets_length = column is columns[0]  # a table of nothing but constants would have one row
         return f"CAST({first} AS BIGINT)" if not sets_length and all(map(eq, column, repeat(first))) else None
 
     return [series(column) if type_ == "BIGINT" else None for column, type_ in zip(columns, types, strict=True)]

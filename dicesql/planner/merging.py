@@ -14,7 +14,7 @@ from dicesql.planner.tables import Flow
 
 
 def may_merge(flow: Flow, computed: Mapping[Name, Node], keep: Collection[Name]) -> bool:
-    """No, if every variable can be worked back from what is selected. The rows of each table must all differ."""
+    """Whether some variable cannot be worked back from what is selected. No table of the flow may repeat a row."""
     env = flow.env
     lost = {name for name in env if (name not in keep or name in computed) and not _is_settled(name, flow, env)}
     while found := {name for node in computed.values() for name in _given_back(node, lost, env)}:
@@ -23,7 +23,7 @@ def may_merge(flow: Flow, computed: Mapping[Name, Node], keep: Collection[Name])
 
 
 def _is_settled(name: Name, flow: Flow, env: Env) -> bool:
-    """It has one value in all the rows that pass the tests, as a condition has on either side of a branch."""
+    """It has one value in all the rows that pass the tests, as on either side of a branch in `walk.py`."""
     known = env[name]
     is_flag = known.integer and (known.lo, known.hi) == (0, 1)
     return is_flag and not {Var(name), negated(Var(name))}.isdisjoint(flow.tests)

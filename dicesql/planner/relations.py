@@ -205,14 +205,15 @@ class Relations:
     ) -> Table:
         """The variables in `keep` and the `computed` ones, with the ways to each combination of them.
 
-        A table with equal rows needs `grouped`. `total` is that of the join unless given.
+        Pass `grouped=True` if a table of the flow may repeat a row. `total` is that of the join unless given.
         `scale` is a factor for the ways, and what it is a share of.
         """
         aliases = _aliases(flow)
         scope = self.scope(**dict(zip(aliases, flow.tables, strict=True)))
         projection, total = scope.project(computed, keep, like), total or flow.total
         if grouped is None:
-            grouped = may_merge(flow, computed, keep)
+            # Grouping also makes DuckDB work out a column that nothing reads, and so raise its errors.
+            grouped = may_merge(flow, computed, keep) or any(node.fallible for node in computed.values())
         most = min(projection.cardinality, at_most) if grouped else at_most
         join = self.estimate(
             flow, [*computed.values(), *flow.tests], most, (total // divisor).bit_length(), caption.span

@@ -127,6 +127,8 @@ def test_parameters_are_shadowed_and_have_defaults():
         ("%1 3", "%1 3", "must be a pair"),
         ("1 / z1", "1 / z1", "division by zero"),
         ("1 mod 0", "1 mod 0", "division by zero"),
+        ("p := (x := d6; [x, 6/(x-1)]); %1 p", "6/(x-1)", "division by zero"),
+        ("x := d6; y := 6/(x-1); p := [x, y]; (%1 p) + d4", "6/(x-1)", "division by zero"),
         ("d0", "d0", "at least 1 side"),
         ("z(-1)", "-1", "negative"),
         ("(-1)#2", "-1", "negative"),

@@ -69,6 +69,7 @@ class FollowEach(Strategy):
         )
         ended, keep = over(calls).where(self._is_last), {_DONE, VALUE, *self.kept.values()}
         caption = self.caption("followed", "The ways to each result.")
+        # Calls are not grouped on the way, so many are equal by now.
         last = relations.select(ended, {}, keep, caption, grouped=True, total=start.step.total, at_most=start.step.rows)
         if last.step.peak < ONE_COLUMN:  # a scratch table cannot be filled by a query that counts in residues
             return relations.stored(last)

@@ -63,13 +63,14 @@ class _Flow:
             self._require_none([function.body], faces)
 
     def _holds_faces(self, node: Node, faces: Names) -> bool:
+        """Whether its value is made of dice. Raises _SeesFaces if any part of it reads what a die shows."""
         if node.free.isdisjoint(faces):
             return False
         match node:
             case Var():
                 return True
             case Apply(Op.COUNT, (items,)):
-                self._holds_faces(items, faces)
+                self._holds_faces(items, faces)  # for the check alone: a count holds no dice
             case Apply(op, args) if op in _BLIND:
                 return self._all_or_none(args, faces)
             case If(test, then, otherwise):

@@ -129,9 +129,9 @@ class Reading:
 
     def _by_streak(self, node: Node, env: Env) -> Node | None:
         ranges = self._simplify.ranges
-        if isinstance(node, Apply) and (asked := as_search(node, ranges, env)):
-            found = self._by_streak(asked[0], env)
-            return found and apply(Op.NE if asked[1] else Op.EQ, found, ZERO)
+        if isinstance(node, Apply) and (search := as_search(node, ranges, env)):
+            found = self._by_streak(search.loop, env)
+            return found and apply(Op.NE if search.answer else Op.EQ, found, ZERO)
         feature = over_stretches(node, self.views, ranges, env) if isinstance(node, Each) else None
         return feature and self._named(feature, node)
 

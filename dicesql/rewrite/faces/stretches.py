@@ -36,6 +36,13 @@ class _Stretch(NamedTuple):
         return apply(Op.ADD, minus(self.high, self.low), ONE)
 
 
+class Search(NamedTuple):
+    """A `loop` that takes a maximum, and the `answer` to a test if that is above 0."""
+
+    loop: Each
+    answer: bool
+
+
 def over_stretches(loop: Each, views: Views, ranges: Ranges, env: Env) -> Feature | None:
     """The loop as a feature, if it reads the pools only to test stretches that all end on the same expression."""
     if loop.fold.holds_lists or loop.fold.parts or loop.fold.cap is not None:
@@ -54,8 +61,8 @@ def over_stretches(loop: Each, views: Views, ranges: Ranges, env: Env) -> Featur
     return Feature(each, loop.fold, view.needs | Needs(faces=frozenset(range(faces.lo, faces.hi + 1))), streak=streak)
 
 
-def as_search(test: Node, ranges: Ranges, env: Env) -> tuple[Each, bool] | None:
-    """If `test` asks whether any turn of a loop finds something: the loop as a maximum, and the answer if one does."""
+def as_search(test: Node, ranges: Ranges, env: Env) -> Search | None:
+    """If `test` asks whether any turn of a loop is above 0. It must have turns, as the maximum of none is not 0."""
     match test:
         case Apply(op, (Each() as loop, bar)) if (op, bar) in _ASKS_IF_ANY:
             answer = COMPARISONS[op](1, whole_constant(bar))
@@ -67,7 +74,7 @@ def as_search(test: Node, ranges: Ranges, env: Env) -> tuple[Each, bool] | None:
             return None
     turn = ranges.of(loop.body, ranges.inside(loop, env))
     is_search = loop.fold in (ADD, MAX) and turn.integer and turn.lo >= 0 and ranges.of(loop.items, env).few > 0
-    return (loop.but(fold=MAX), answer) if is_search else None
+    return Search(loop.but(fold=MAX), answer) if is_search else None
 
 
 def _with_search_inside(loop: Each, ranges: Ranges, env: Env) -> Each:
