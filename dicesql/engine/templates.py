@@ -18,21 +18,54 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 SQL_FOLDER = _PACKAGE / "_sql" if (_PACKAGE / "_sql").is_dir() else _PACKAGE.parent / "sql"
 
 
+class Precompiled(jinja2.FileSystemBytecodeCache):
+    """Jinja's own cache, which only the building of a wheel `writes`. It spares each command 20 to 40 ms.
+
+    Jinja passes over an entry that was made from another text, by another Python, or in a format that it has given up.
+    """
+
+    def __init__(self, folder: Path, writes: bool = False) -> None:
+        super().__init__(str(folder))
+        self._writes = writes
+
+    def get_cache_key(self, name: str, filename: str | None = None) -> str:
+        return super().get_cache_key(name)  # the file has moved since
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        if self._writes:
+            super().dump_bytecode(bucket)
+
+
+def environment(precompiled: Precompiled) -> jinja2.Environment:
+    found = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(SQL_FOLDER),
+        bytecode_cache=precompiled,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        optimized=False,  # a template is rendered a few times at most, so that would cost more than it saves
+    )
+    found.globals.update(value_rows=_value_rows, listed=_listed, as_series=_as_series)
+    return found
+
+
+def precompile(folder: Path) -> None:
+    """For hatch_build.py, which runs this file by itself. So it may import nothing of ours."""
+    writing = environment(Precompiled(folder, writes=True))
+    for name in writing.list_templates(extensions=["j2"]):
+        writing.get_template(name)
+
+
 @cache
 def template(name: str) -> jinja2.Template:
     """`name` is a path below sql/, such as "sum/convolve"."""
-    found = _environment().get_template(f"{name}.sql.j2")
+    found = _shared_environment().get_template(f"{name}.sql.j2")
     found.globals = dict(found.globals)  # they are copied at each rendering, and Jinja's ChainMap is slow to copy
     return found
 
 
 @cache
-def _environment() -> jinja2.Environment:
-    loader = jinja2.FileSystemLoader(SQL_FOLDER)
-    # A template is rendered a few times at most, so optimising it would cost more than it saves.
-    environment = jinja2.Environment(loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True, optimized=False)
-    environment.globals.update(value_rows=_value_rows, listed=_listed, as_series=_as_series)
-    return environment
+def _shared_environment() -> jinja2.Environment:
+    return environment(Precompiled(_PACKAGE / "_precompiled"))
 
 
 def _value_rows(columns: list[list[Any]]) -> str:

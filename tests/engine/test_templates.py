@@ -1,11 +1,14 @@
 """The counting templates by themselves, on tables small enough to work out by hand."""
 
 import re
+import shutil
+from unittest.mock import Mock
 
 import duckdb
 import pytest
 from jinja2 import Environment, meta
 
+from dicesql.engine import templates
 from dicesql.engine.query import Query
 from dicesql.engine.steps import Caption, Step
 from dicesql.engine.templates import SQL_FOLDER
@@ -26,6 +29,21 @@ def test_a_contract_names_all_that_its_template_is_given(name):
     text = (SQL_FOLDER / name).read_text(encoding="utf-8")
     given = meta.find_undeclared_variables(Environment().parse(text)) - set(re.findall(r"{%-? set (\w+)", text))
     assert given - set(re.findall(r"\w+", text.partition("#}")[0])) <= GIVEN_TO_ALL
+
+
+def test_a_precompiled_template_is_used_wherever_its_file_is_but_only_while_the_text_is_the_same(tmp_path, monkeypatch):
+    moved, compiled = shutil.copytree(SQL_FOLDER, tmp_path / "sql"), tmp_path / "compiled"
+    compiled.mkdir()
+    templates.precompile(compiled)
+    entries = {path: path.read_bytes() for path in compiled.iterdir()}
+    (moved / "relational/die.sql.j2").write_text("SELECT 'edited'", encoding="utf-8")
+    monkeypatch.setattr(templates, "SQL_FOLDER", moved)
+    environment = templates.environment(templates.Precompiled(compiled))
+    environment.compile = Mock(wraps=environment.compile)
+    loaded = {name: environment.get_template(name) for name in TEMPLATES}
+    assert environment.compile.call_count == 1
+    assert loaded["relational/die.sql.j2"].render() == "SELECT 'edited'"
+    assert {path: path.read_bytes() for path in compiled.iterdir()} == entries
 
 
 def step(template, columns, /, **params):
