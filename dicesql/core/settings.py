@@ -21,6 +21,7 @@ class Settings:
     method: Method = Method.AUTO
     approximate: bool = False  # weights may be floating-point
     portable: bool = False  # the SQL is for a database other than DuckDB
+    recursive: bool = True  # the database allows WITH RECURSIVE inside a step
     own_totals: bool = False  # each size of pool or die is a setting of a sweep, so they need no common total
     wide: bool = False  # values take 128 bits
     hints: bool = True  # after a refusal, take a few seconds to find a way out

@@ -36,7 +36,7 @@ _UNWRITABLE = {
 
 
 def exported(roll: Program, request: Request, dialect: Dialect) -> str:
-    settings = replace(request.settings, portable=True)
+    settings = replace(request.settings, portable=True, recursive=dialect.recursive)
 
     def use(planner: Planner) -> str:
         return _statement(planner, count(planner, planner.rewriter.rewrite(roll.tree, {})), roll, dialect)

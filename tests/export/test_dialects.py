@@ -76,6 +76,21 @@ def test_arithmetic_means_the_same(ported, mechanic, result):
     assert sorted(row[:2] for row in ported(path)) == sorted(dicesql.run(path).ways.items())
 
 
+@pytest.mark.parametrize(("dice", "faces"), [(14, range(1, 21)), (8, [1, 1, 2, 5, 9])])
+def test_the_gap_between_a_pools_ends_needs_no_more_bits_than_its_total(ported, dice, faces):
+    rows = ported(f"x := {dice}#(choose {{{', '.join(map(str, faces))}}}); (max x) - (min x)")
+    all_alike = sum(faces.count(face) ** dice for face in set(faces))
+    assert rows[0][:2] == (0, all_alike)
+    assert sum(row[1] for row in rows) == len(faces) ** dice
+
+
+@pytest.mark.parametrize("dialect", ["oracle", "spark"])
+@pytest.mark.parametrize("source", ["x := 10d6; (max x) - (min x)", "60d2kh1", "14d20kl1"])
+def test_ranks_are_written_with_no_query_nested_in_a_step(source, dialect):
+    tree = sqlglot.parse_one(dicesql.sql(source, dialect=dialect), dialect)
+    assert len(list(tree.find_all(sqlglot.exp.With))) == 1
+
+
 def test_floats_reach_past_64_bits(ported):
     wanted = [math.comb(100, k) / 2**100 for k in range(101)]
     rows = ported("100d2", approximate=True)

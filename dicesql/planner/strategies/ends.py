@@ -30,16 +30,19 @@ class BothEnds(Closed):
 
     def fits(self) -> bool:
         assert isinstance(self.task.node, t.Scan)
-        sources, rule, _ = sources_in(self.task.node, self.context.ranges) or ([], None, None)
-        if rule is None or len(sources) != 1:
+        if self.context.settings.portable:  # its templates nest a WITH, and its sums pass the total on the way
             return False
-        (source,) = sources
+        found = sources_in(self.task.node, self.context.ranges)
+        if found is None or len(found[0]) != 1:
+            return False
+        (source,), rule, _ = found
         self.rule = _with_ends(rule, source.name)
         if source.name in self.rule.free or source.open or not source.whole or is_deck(source.die):
             return False
         self.dice = whole_constant(self.context.rewriter.simplify(source.dice, {}))
         self.die = self.context.table(source.die)
-        return self.dice > 1 and self.die.value.shape is Shape.INT and not self.die.step.lossy
+        any_two_faces_can_show = self.dice > 1
+        return any_two_faces_can_show and self.die.value.shape is Shape.INT and not self.die.step.lossy
 
     @property
     def spans(self) -> int:
@@ -79,7 +82,7 @@ class BothEnds(Closed):
 
 
 def _with_ends(rule: Node, pool: Name) -> Node:
-    """With a variable for each end of the pool."""
+    """With a variable for each end of the pool. Nothing rebinds `pool`, since a Scan gives its pools fresh names."""
     ends: dict[Node, Node] = {apply(Op.MIN, Var(pool)): Var(_LOWEST), apply(Op.MAX, Var(pool)): Var(_HIGHEST)}
 
     @once_per_node

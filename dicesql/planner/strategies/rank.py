@@ -28,7 +28,7 @@ class OneRank(Closed):
 
     def fits(self) -> bool:
         keep = as_keep(self.task.node)
-        if keep is None or is_deck(keep.die):
+        if keep is None or is_deck(keep.die) or not self.context.settings.recursive:
             return False
         self.keep = keep
         self.dice, self.place, stop = (
